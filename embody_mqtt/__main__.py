@@ -1,0 +1,3 @@
+from embody_mqtt.cli import main
+
+main()

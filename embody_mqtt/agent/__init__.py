@@ -1,0 +1,1 @@
+"""What every agent does, whichever brain it has."""

@@ -1,0 +1,55 @@
+"""The `embody` command. One file a command, wiring only.
+
+A command imports what it needs inside its function, so that `embody --help` loads no heavy library.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from embody_mqtt import __version__
+from embody_mqtt.cli import broker, config, demo, doctor, install, mood, record, replay, run, status, watch
+from embody_mqtt.cli.options import ConfigPath, chosen
+from embody_mqtt.errors import EmbodyError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    run.run,
+    demo.demo,
+    status.status,
+    watch.watch,
+    mood.mood,
+    record.record,
+    replay.replay,
+    doctor.doctor,
+):
+    app.command()(command)
+app.add_typer(install.install, name="install")
+app.add_typer(install.uninstall, name="uninstall")
+app.add_typer(config.app, name="config")
+app.add_typer(broker.app, name="broker")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"embody-mqtt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    config_path: ConfigPath = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Give an AI agent a body in the home."""
+    chosen.config_path = config_path
+
+
+def main() -> None:
+    try:
+        app(prog_name="embody")
+    except EmbodyError as error:
+        sys.exit(f"embody: {error}")

@@ -1,0 +1,1 @@
+"""The role that merges every member's report into the persona's retained topics."""

@@ -1,0 +1,1 @@
+"""Probes of a real installation, each failure with its cure."""

@@ -1,0 +1,1 @@
+"""Wires embody-mqtt into other programs, and takes it out again."""

@@ -1,0 +1,1 @@
+"""What the persona is doing and feeling, as pure logic. The clock is passed in."""

@@ -1,0 +1,1 @@
+"""The wire contract: topics, messages and limits. No I/O."""

@@ -1,0 +1,70 @@
+"""What the persona tells its bodies."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.vocabulary import NONE, Expression, Mood, State
+from embody_mqtt.protocol.wire import Id, Message, Text, one_line
+
+PROTOCOL_VERSION = 1
+
+
+class QuestionKind(StrEnum):
+    APPROVAL = "approval"
+    CHOICE = "choice"
+    NOTICE = "notice"
+
+
+class Question(Message):
+    """Something that an agent needs from a person."""
+
+    id: Id
+    kind: QuestionKind
+    text: Text
+    choices: tuple[Text, ...] = ()
+    answerable: bool = False
+
+    def line(self) -> str:
+        """For small devices. What they cannot show whole, they must not answer, so it is a notice."""
+        whole = f"{self.id} {self.kind} {self.text}"
+        if self.answerable and one_line(whole, limits.QUESTION_LINE_CHARACTERS) == whole:
+            return whole
+        return one_line(f"{self.id} {QuestionKind.NOTICE} {self.text}", limits.QUESTION_LINE_CHARACTERS)
+
+
+class Snapshot(Message):
+    """The whole persona at one moment. It has no timestamps, so equal moments are equal payloads."""
+
+    state: State
+    mood: Mood = Mood.NEUTRAL
+    expression: Expression = Expression.IDLE
+    tool: str = NONE
+    label: str = ""
+    sleep: bool = False
+    question: Question | None = None
+
+
+class Info(Message):
+    protocol: int = PROTOCOL_VERSION
+    name: str
+    theme: str
+    # "states" and "moods", each from a word to a colour as "#rrggbb".
+    palette: dict[str, dict[str, str]] = {}  # noqa: RUF012
+
+
+class Event(Message):
+    """Something that happened once. Further fields are its details."""
+
+    model_config = ConfigDict(extra="allow")
+
+    event_type: Literal["turn_finished", "turn_failed", "question", "touched", "wake"]
+
+
+class Refusal(Message):
+    """Why a command changed nothing. `topic` is the command's whole topic."""
+
+    topic: str
+    error: str

@@ -1,0 +1,90 @@
+"""What a member says about itself."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.messages import Question
+from embody_mqtt.protocol.vocabulary import Expression, Mood, State
+from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, ToolName
+
+Count = Annotated[int, Field(ge=0)]
+
+
+class Rank(IntEnum):
+    """Who directs: the highest rank, then the lowest id."""
+
+    NEVER = 0
+    CLI = 1
+    GATEWAY = 2
+    RUN = 3
+
+
+class Activity(Message):
+    """What one agent, node or script is doing."""
+
+    state: State
+    tool: ToolName | None = None
+    label: Label | None = None
+
+
+class HeldSleep(Message):
+    count: Count = 0
+    on: bool = False
+
+
+class HeldMood(Message):
+    count: Count = 0
+    word: Mood = Mood.NEUTRAL
+    left: Seconds = 0
+    # True where no ttl was given: the mood then lasts as long as speech does, and the hold after it.
+    follows_speech: bool = False
+
+
+class HeldExpression(Message):
+    count: Count = 0
+    word: Expression = Expression.IDLE
+    left: Seconds = 0
+
+
+class HeldSource(Activity):
+    left: Seconds
+
+
+class HeldSources(Message):
+    count: Count = 0
+    by_name: Annotated[dict[Id, HeldSource], Field(max_length=limits.SOURCES)] = {}  # noqa: RUF012
+
+
+class Holdings(Message):
+    """The commands in force, as one member holds them. For each, the highest count wins."""
+
+    sleep: HeldSleep = HeldSleep()
+    mood: HeldMood = HeldMood()
+    expression: HeldExpression = HeldExpression()
+    sources: HeldSources = HeldSources()
+
+
+class Profile(Message):
+    """The part of a report that the member's own program decides."""
+
+    kind: Id
+    rank: int = Rank.NEVER
+    abilities: tuple[Id, ...] = ()
+    # None for a member that adds nothing to the persona's state, as a relay or a quiet node.
+    state: State | None = None
+    tool: ToolName | None = None
+    label: Label | None = None
+    question: Question | None = None
+    # A node's stable id. Member ids change with every process.
+    node: Id | None = None
+
+
+class Report(Profile):
+    ready: bool = False
+    # The sender's monotonic clock. It means something to the sender alone.
+    stamp: float = 0
+    # Left out of the frequent reports that only tell of a new state.
+    holdings: Holdings | None = None

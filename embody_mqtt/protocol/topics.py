@@ -1,0 +1,45 @@
+"""Topic names. Everything else in the package names a topic relative to the persona's prefix."""
+
+STATUS = "status"
+STATE = "state"
+MOOD = "mood"
+EXPRESSION = "expression"
+TOOL = "tool"
+LABEL = "label"
+SLEEP = "sleep"
+SNAPSHOT = "snapshot"
+QUESTION = "question"
+INFO = "info"
+
+REPLY = "reply"
+EVENT = "event"
+ERRORS = "errors"
+HEARTBEAT = "heartbeat"
+ROLL = "roll"
+
+ANY = "+"
+
+
+def prefix(root: str, persona: str) -> str:
+    return f"{root}/{persona}/"
+
+
+def member(member_id: str) -> str:
+    return f"members/{member_id}"
+
+
+def command(name: str) -> str:
+    return f"cmd/{name}"
+
+
+def node(node_id: str, leaf: str) -> str:
+    return f"nodes/{node_id}/{leaf}"
+
+
+def node_command(node_id: str, name: str) -> str:
+    return node(node_id, command(name))
+
+
+def last_level(topic: str) -> str:
+    """The member's id in a report's topic, or the command's name in a command's."""
+    return topic.rpartition("/")[2]

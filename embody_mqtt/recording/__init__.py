@@ -1,0 +1,1 @@
+"""Sessions as JSON Lines: recording and replaying them."""

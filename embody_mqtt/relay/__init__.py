@@ -1,0 +1,1 @@
+"""Serves the face, and streams the persona to it."""

@@ -1,0 +1,1 @@
+"""The face's web app. This file lets the wheel carry the folder."""

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.peers.brokers import Broker
+from tests.peers.spy import Spy
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _private_user_folders(tmp_path, monkeypatch):
+    """No test reads or writes the developer's own configuration."""
+    for name in list(os.environ):
+        if name.startswith(("EMBODY_", "HERMES_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "no-hermes"))
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    with Broker.mosquitto(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture(params=["mosquitto", "amqtt"])
+def broker(request, tmp_path):
+    """Each of the two brokers in turn."""
+    with Broker.mosquitto(tmp_path) if request.param == "mosquitto" else Broker.embedded() as running:
+        yield running
+
+
+@pytest.fixture
+def spy(broker):
+    with Spy(broker.port) as client:
+        yield client
