@@ -1,0 +1,5 @@
+"""`embody broker`."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, help="Set up Mosquitto.")

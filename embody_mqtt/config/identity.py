@@ -1,0 +1,24 @@
+"""The `persona` and `node` sections: who this is, and on which machine."""
+
+import re
+import socket
+
+from pydantic import Field
+
+from embody_mqtt.config.fields import Section, TopicId
+from embody_mqtt.protocol.wire import Label
+
+
+class Persona(Section):
+    id: TopicId = "assistant"
+    name: Label = "Assistant"
+    wake_word: Label = "hey assistant"
+
+
+def _host_as_id() -> str:
+    name = socket.gethostname().partition(".")[0].lower()
+    return re.sub(r"[^a-z0-9_]+", "-", name).strip("-")[:64] or "node"
+
+
+class Node(Section):
+    id: TopicId = Field(default_factory=_host_as_id)

@@ -1,0 +1,30 @@
+"""The whole configuration. A feature adds its section here, from a file of its own."""
+
+from pydantic import Field
+
+from embody_mqtt.config.agent import Agent
+from embody_mqtt.config.face import Face
+from embody_mqtt.config.fields import Section
+from embody_mqtt.config.identity import Node, Persona
+from embody_mqtt.config.leds import Leds
+from embody_mqtt.config.mqtt import Mqtt
+
+# hermes-embodiment's keys that have no effect here. A key leaves this list when it joins the schema.
+IGNORED_KEYS = ("voice", "audio", "voice_input", "wakeword", "mic", "oled", "face.kiosk")
+
+
+class Config(Section):
+    mqtt: Mqtt = Field(default_factory=Mqtt)
+    persona: Persona = Field(default_factory=Persona)
+    director: bool = True
+    node: Node = Field(default_factory=Node)
+    face: Face = Field(default_factory=Face)
+    agent: Agent = Field(default_factory=Agent)
+    leds: Leds = Field(default_factory=Leds)
+
+    def palette(self) -> dict[str, dict[str, str]]:
+        """The colour of each state and each mood, as "#rrggbb"."""
+        return {
+            "states": {state.value: look.color for state, look in self.leds.states.items()},
+            "moods": {mood.value: look.color for mood, look in self.leds.moods.items()},
+        }

@@ -1,0 +1,49 @@
+"""The file that `embody config init` writes."""
+
+import os
+from pathlib import Path
+
+from embody_mqtt.errors import ConfigError
+
+STARTER = """\
+# embody-mqtt. Every key is optional; `embody config show` prints them all.
+
+persona:
+  name: Assistant   # on the face, in any language
+  id: assistant     # in the topics: embody/assistant/state
+
+# With no url, `embody run` starts a broker for this machine alone.
+# Home Assistant and other devices need Mosquitto: see `embody broker init`.
+mqtt:
+  # url: mqtt://homeassistant.local:1883
+  # username: embody
+  # password: 'in single quotes'
+
+face:
+  port: 8830
+  theme: default
+  # To open the face from another device, set both of these:
+  # host: 0.0.0.0
+  # token: 'a long random text'
+
+leds:
+  # These colours are the palette of every body.
+  states:
+    idle: {color: "#1e3a5f", style: breathing}
+"""
+
+
+def write_starter(path: Path) -> bool:
+    """Returns False, and writes nothing, if the file exists. Raises ConfigError."""
+    try:
+        if path.is_file():
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Private from the start: passwords will follow.
+        with open(
+            path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
+        ) as file:
+            file.write(STARTER)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot write it ({error.strerror})") from None
+    return True

@@ -1,0 +1,124 @@
+"""Edit a user's YAML file, and leave the rest of it as it was typed."""
+
+import re
+import sys
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.representer import RoundTripRepresenter
+
+from embody_mqtt.errors import ConfigError
+from embody_mqtt.install.safe_write import back_up, write_atomically
+
+_TEXT = "tag:yaml.org,2002:str"
+
+
+class YamlFile:
+    """Change `data`, then call `save()`. A missing file starts empty. Raises ConfigError."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            # Bytes, so that the line ends are known.
+            typed = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+        except OSError as error:
+            raise ConfigError(f"{path}: cannot read it ({error.strerror})") from None
+        except UnicodeDecodeError:
+            raise ConfigError(f"{path}: save the file as UTF-8") from None
+        self._newline = "\r\n" if "\r\n" in typed else "\n"
+        text = typed.replace("\r\n", "\n")
+        self._yaml = _in_the_style_of(text)
+        try:
+            loaded = self._yaml.load(text)
+        except YAMLError as error:
+            # The library's message quotes the line, which may hold a secret.
+            mark = getattr(error, "problem_mark", None)
+            where = f"line {mark.line + 1}: " if mark else ""
+            raise ConfigError(f"{path}: {where}not valid YAML, or a repeated key; correct it first") from None
+        if not isinstance(loaded, CommentedMap | None):
+            raise ConfigError(f"{path}: write it as `key: value` lines")
+        # ruamel keeps comments only beside data.
+        comments = re.findall(r"(?m)^[ \t]*(?:#.*\n?|\n)", text) if loaded is None else []
+        self._preamble = "".join(line.rstrip("\n") + "\n" for line in comments)
+        self.data: dict[str, Any] = CommentedMap() if loaded is None else loaded
+        self._saved = self.text()
+
+    def section(self, *keys: str) -> dict[str, Any]:
+        """The mapping under these keys, made if it is missing or empty."""
+        mapping = self.data
+        for key in keys:
+            if mapping.get(key) is None:
+                mapping[key] = CommentedMap()
+            mapping = mapping[key]
+            if not isinstance(mapping, dict):
+                raise ConfigError(f"{self.path}: {key}: this is a section; put `key: value` lines under it")
+        return mapping
+
+    def text(self) -> str:
+        """What `save()` would write."""
+        stream = StringIO()
+        if self.data:
+            self._yaml.dump(self.data, stream)
+        return (self._preamble + stream.getvalue()).replace("\n", self._newline)
+
+    @property
+    def changed(self) -> bool:
+        return self.text() != self._saved
+
+    def save(self) -> Path | None:
+        """Write the file if `data` has changed. Returns the backup, if one was made."""
+        if not self.changed:
+            return None
+        backup = back_up(self.path) if self.path.exists() else None
+        self._saved = self.text()
+        write_atomically(self.path, self._saved)
+        return backup
+
+
+class _Bare(str):
+    """A scalar that the user typed without quotes, and that YAML 1.1 and 1.2 read differently."""
+
+
+def _is_text_to_readers(text: str) -> bool:
+    """ruamel speaks YAML 1.2, where `off` is text. The readers speak 1.1, where it is false."""
+    return bool(yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False)) == _TEXT)  # type: ignore[no-untyped-call]
+
+
+class _Constructor(RoundTripConstructor):
+    def construct_text(self, node: ScalarNode) -> object:
+        text = self.construct_scalar(node)
+        return _Bare(text) if type(text) is str and not _is_text_to_readers(text) else text
+
+
+class _Representer(RoundTripRepresenter):
+    def represent_text(self, text: str) -> ScalarNode:
+        bare = isinstance(text, _Bare) or _is_text_to_readers(text)
+        return self.represent_scalar(_TEXT, str(text), style=None if bare else '"')
+
+
+_Constructor.add_constructor(_TEXT, _Constructor.construct_text)
+_Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(_Bare, _Representer.represent_text)
+
+
+def _in_the_style_of(text: str) -> YAML:
+    editor = YAML()
+    editor.Constructor, editor.Representer = _Constructor, _Representer
+    editor.preserve_quotes = True
+    editor.width = sys.maxsize
+    keys, dashes = _first_indent(text, r"[^\s#-]") or 2, _first_indent(text, "- ")
+    dashes = keys if dashes is None else dashes
+    editor.indent(mapping=keys, sequence=dashes + 2, offset=dashes)
+    return editor
+
+
+def _first_indent(text: str, start: str) -> int | None:
+    """How far the first line that begins with `start` stands in from the key above it."""
+    found = re.search(rf"(?m)^( *)[\w-]+: *(?:#.*)?\n(?: *(?:#.*)?\n)*\1( *){start}", text)
+    return len(found[2]) if found else None
