@@ -1,0 +1,106 @@
+"""The persona's topics for a short command or a script, which is no member."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, Self
+
+from embody_mqtt.bus.link import CONNECT_SECONDS
+from embody_mqtt.bus.loop import Action
+from embody_mqtt.bus.mirror import Follower, Mirror
+from embody_mqtt.bus.station import Handler, Station
+from embody_mqtt.bus.timing import STANDARD, Timing
+from embody_mqtt.config import Config
+from embody_mqtt.errors import BrokerError, PayloadError
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Command
+from embody_mqtt.protocol.messages import Snapshot
+from embody_mqtt.protocol.report import Report
+
+# Long enough for a director that is just taking over.
+_DIRECTOR_SECONDS = 2
+_STRAGGLER_SECONDS = 0.2
+
+
+class Attendance(NamedTuple):
+    """Who answered a roll call. Without a live director there is no snapshot."""
+
+    snapshot: Snapshot | None
+    members: dict[str, Report]
+
+
+class Client(Station):
+    """A context manager. Entering it, and every wait for the broker, may raise BrokerError."""
+
+    def __init__(self, config: Config, timing: Timing = STANDARD) -> None:
+        super().__init__(config, timing)
+        self._mirror: Mirror | None = None
+
+    def __enter__(self) -> Self:
+        self._open()
+        try:
+            self.wait_connected()
+        except BaseException:
+            self._close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def route(self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None) -> None:
+        super().route(topic_filter, live, replayed)
+        if self.is_connected and not self.loop.is_current:
+            self._round_trip()
+
+    def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
+        """Returns when the broker has the message."""
+        self._confirmed(lambda done: self.write(topic, payload, retain=retain, done=done))
+
+    def send(self, command: Command) -> None:
+        self.publish(topics.command(command.name), command.encode())
+
+    def follow(self, follower: Follower) -> None:
+        """Call the follower with each new snapshot, or with None when the persona is lost."""
+        self.loop.run(partial(self._follow, follower))
+
+    def roll_call(self) -> Attendance:
+        members: dict[str, Report] = {}
+        directed = threading.Event()
+
+        def note(topic: str, payload: bytes) -> None:
+            with suppress(PayloadError):
+                members[topics.last_level(topic)] = Report.parse(payload)
+
+        self.on(topics.member(topics.ANY), note)
+        self.follow(lambda snapshot: snapshot and directed.set())
+        directed.wait(_DIRECTOR_SECONDS)
+        time.sleep(_STRAGGLER_SECONDS)
+        return Attendance(self._mirror.current if self._mirror else None, dict(members))
+
+    def _follow(self, follower: Follower) -> None:
+        if self._mirror is None:
+            self._mirror = Mirror(self)
+            self.when_connected.append(self._call_roll)
+        self._mirror.followers.append(follower)
+        if self._mirror.current:
+            follower(self._mirror.current)
+        self._call_roll()
+
+    def _call_roll(self) -> None:
+        """The director answers with a heartbeat, which spares us the wait for its next one."""
+        self.write(topics.ROLL, "client")
+
+    def _round_trip(self) -> None:
+        """Returns once the broker has dealt with all that we sent before."""
+        unused = self.whole(f"unused/{secrets.token_hex(4)}")
+        self._confirmed(lambda done: self.link.subscribe([unused], done))
+
+    def _confirmed(self, request: Callable[[Action], object]) -> None:
+        done = threading.Event()
+        self.loop.call(lambda: request(done.set))
+        if not done.wait(CONNECT_SECONDS):
+            raise BrokerError(f"the broker at {self.config.mqtt.endpoint} stopped answering")

@@ -1,0 +1,93 @@
+"""What the member that holds the director's role writes."""
+
+from embody_mqtt.bus.link import Link, Will
+from embody_mqtt.bus.loop import Action
+from embody_mqtt.bus.member import Member
+from embody_mqtt.director.retained import RetainedTopics
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.messages import Info, Snapshot
+from embody_mqtt.protocol.vocabulary import NONE, OFFLINE, ONLINE, State
+
+
+def payloads(snapshot: Snapshot) -> dict[str, str]:
+    """`state` comes after its details, so that an automation that it triggers reads the new ones."""
+    return {
+        topics.SNAPSHOT: snapshot.encode(),
+        topics.TOOL: snapshot.tool,
+        topics.LABEL: snapshot.label,
+        topics.MOOD: snapshot.mood,
+        topics.EXPRESSION: snapshot.expression,
+        topics.SLEEP: "ON" if snapshot.sleep else "OFF",
+        topics.QUESTION: snapshot.question.line() if snapshot.question else NONE,
+        topics.STATE: snapshot.state,
+    }
+
+
+class Director:
+    def __init__(self, member: Member, on_ready: Action) -> None:
+        self._member = member
+        config = member.config
+        self._info = Info(
+            name=config.persona.name, theme=config.face.theme, palette=config.palette()
+        ).encode()
+        self._retained = RetainedTopics(
+            member, [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO]
+        )
+        self._heartbeat = member.loop.alarm(self._beat)
+        # A connection has one will, and the member's own clears its report.
+        self._will = Link(
+            member.loop,
+            config,
+            member.timing,
+            on_up=on_ready,
+            on_down=lambda _: None,
+            will=Will(member.whole(topics.STATUS), OFFLINE),
+        )
+        self._on_farewell: Action | None = None
+        self._shown: Snapshot | None = None
+        self.is_elected = False
+        member.on(topics.ROLL, lambda *_: self._beat())
+        member.on(topics.STATUS, self._on_status)
+
+    @property
+    def is_directing(self) -> bool:
+        """Nothing is written before the will is in place, or a crash could leave `online` behind."""
+        return self.is_elected and (self._will.is_up or self._shown is not None)
+
+    def take_role(self) -> None:
+        self.is_elected = True
+        self._will.open()
+
+    def resign(self) -> None:
+        self.is_elected = False
+        self._shown = None
+        self._retained.release()
+        self._heartbeat.cancel()
+        self._will.close()
+
+    def show(self, snapshot: Snapshot) -> None:
+        is_first = self._shown is None
+        if snapshot != self._shown:
+            self._shown = snapshot
+            self._retained.set(payloads(snapshot))
+        if is_first and self.is_elected:
+            self._retained.set({topics.INFO: self._info, topics.STATUS: ONLINE})
+            self._beat()
+        roster = self._member.roster
+        while roster.silent:
+            self._member.write(topics.member(roster.silent.pop()), "", retain=True)
+
+    def turn_out_the_lights(self, at_rest: Snapshot, done: Action) -> None:
+        """For the last member out. `done` is called when the broker has stored it all."""
+        self._on_farewell = done
+        for topic, payload in {**payloads(at_rest), topics.STATUS: OFFLINE}.items():
+            self._member.write(topic, payload, retain=True)
+
+    def _on_status(self, _topic: str, payload: bytes) -> None:
+        if self._on_farewell and payload == OFFLINE.encode():
+            self._on_farewell()
+
+    def _beat(self) -> None:
+        if self._shown is not None:
+            self._heartbeat.after(self._member.timing.renew)
+            self._member.write(topics.HEARTBEAT, self._member.id)

@@ -1,0 +1,129 @@
+"""A whole member: it holds the commands in force, follows the persona, and directs when elected."""
+
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+from typing import Any, TypeVar
+
+from embody_mqtt.bus.loop import Action, guarded
+from embody_mqtt.bus.member import Member
+from embody_mqtt.bus.mirror import Follower, Mirror
+from embody_mqtt.bus.timing import STANDARD, Timing
+from embody_mqtt.config import Config
+from embody_mqtt.director.director import Director
+from embody_mqtt.director.sleep_file import SleepFile
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.persona.holder import Holder, InForce
+from embody_mqtt.persona.merge import merge
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Command, SetMood, Touch, parse_command
+from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
+from embody_mqtt.protocol.rate import RateLimit
+from embody_mqtt.protocol.report import Holdings, Profile, Report
+from embody_mqtt.protocol.vocabulary import Mood, State
+from embody_mqtt.protocol.wire import one_line
+
+_Command = TypeVar("_Command", bound=Command)
+
+
+class Presence(Member):
+    """Register followers and handlers before `start`."""
+
+    def __init__(
+        self, config: Config, profile: Profile, *, sleep_file: Path | None = None, timing: Timing = STANDARD
+    ) -> None:
+        super().__init__(config, profile, timing)
+        self._name = one_line(config.persona.name, limits.LABEL_CHARACTERS)
+        self._sleep_file = SleepFile(sleep_file)
+        self._holder = Holder(config.face.mood_hold, sleep=self._sleep_file.on)
+        self._rate = RateLimit()
+        self._handlers: dict[type[Command], list[Callable[[Any], object]]] = {}
+        self._mirror = Mirror(self)
+        self._director = Director(self, on_ready=self._refresh)
+        self._expiry = self.loop.alarm(self._refresh)
+        self.on(topics.command(topics.ANY), self._on_command)
+        self.on_command(Touch, self._announce_touch)
+
+    def follow(self, follower: Follower) -> None:
+        """Call the follower with each new snapshot, or with None when the persona is lost."""
+        self._mirror.followers.append(follower)
+
+    def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+        """Call the handler with each valid command of this kind."""
+        self._handlers.setdefault(kind, []).append(handler)
+
+    def feel(self, mood: Mood) -> None:
+        """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""
+        self._holder.apply(SetMood(mood=mood), monotonic())
+        self.report_in_full()
+
+    @property
+    def is_directing(self) -> bool:
+        return self._director.is_directing and not self.is_leaving
+
+    def _on_command(self, topic: str, payload: bytes) -> None:
+        if not payload.strip():
+            return
+        now = monotonic()
+        try:
+            command = parse_command(topics.last_level(topic), payload)
+            self._rate.admit(command, now)
+            self._holder.apply(command, now)
+        except PayloadError as error:
+            self._refuse(topic, error)
+            return
+        for handler in self._handlers.get(type(command), ()):
+            guarded(handler, command)
+        self._refresh()
+
+    def _announce_touch(self, touch: Touch) -> None:
+        if self.is_directing:
+            self.write(topics.EVENT, Event.of({"event_type": "touched", "zone": touch.zone}).encode())
+
+    def _refuse(self, topic: str, error: PayloadError) -> None:
+        if self.is_directing and not self.link.is_congested:
+            self.write(topics.ERRORS, Refusal(topic=self.whole(topic), error=str(error)).encode())
+
+    def _holdings(self) -> Holdings:
+        return self._holder.holdings(monotonic())
+
+    def _roster_changed(self, heard: Report | None) -> None:
+        if heard and heard.holdings:
+            self._holder.adopt(heard.holdings, monotonic())
+        elected = self._director.is_elected
+        should = self.is_ready and not self.is_leaving and self.roster.should_direct(directing=elected)
+        if should and not elected:
+            self._director.take_role()
+        elif elected and not should:
+            self._director.resign()
+            self._mirror.show_own(None)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self._may_act():
+            return
+        now = monotonic()
+        in_force = self._holder.in_force(now)
+        snapshot = self._merge(self.roster.live, in_force)
+        if self.is_directing:
+            self._mirror.show_own(snapshot)
+            self._director.show(snapshot)
+        self._holder.note_speech(snapshot.state is State.SPEAKING, now)
+        self._expiry.at(self._holder.next_expiry(now))
+        self._sleep_file.save(in_force.sleep)
+
+    def _merge(self, reports: dict[str, Report], in_force: InForce) -> Snapshot:
+        return merge(reports, in_force, self._name, self.config.agent.tool_labels)
+
+    def _say_goodbye(self, done: Action) -> None:
+        self._director.resign()
+        knows_everyone = self.is_ready or not self.roster.silent
+        if self.may_direct and knows_everyone and not any(self.roster.candidates()):
+            at_rest = self._merge({}, InForce()).model_copy(update={"sleep": self._holdings().sleep.on})
+            self._director.turn_out_the_lights(at_rest, done)
+        else:
+            done()
+
+    def _close(self) -> None:
+        self.loop.call(self._director.resign)
+        super()._close()
