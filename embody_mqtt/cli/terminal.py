@@ -1,0 +1,44 @@
+"""What the commands that keep running share: their log, their lines, and how they end."""
+
+import logging
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C and SIGTERM both unwind the block, and the command then ends as a success."""
+    logging.basicConfig(format="embody: %(message)s")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _unwind)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+def _unwind(number: int, _frame: object) -> NoReturn:
+    # A second Ctrl-C would cut short the goodbye that keeps the retained topics true.
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def wait_for_ever() -> NoReturn:
+    while True:
+        # Not signal.pause(), which sleeps through a signal that another thread takes.
+        time.sleep(0.2)
+
+
+def typed_lines() -> Iterator[str]:
+    """Ends at once where there is no terminal to read, as in a service or a background job."""
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    with suppress(OSError):
+        for line in sys.stdin.buffer if sys.stdin else ():
+            yield line.decode(errors="replace").strip()
+
+
+def tell(subject: str, text: str) -> None:
+    # Flushed, because a service's output is a pipe.
+    print(f"{subject:<8} {text}", flush=True)
