@@ -130,10 +130,8 @@ class Link:
         if client is not self._client:
             return
         if isinstance(error, ssl.SSLCertVerificationError):
-            self.drop(
-                f"cannot trust {self._broker}: {error.verify_message.rstrip('.')}; check mqtt.ca_file and the host name",
-                REFUSED_BACK_OFF_SECONDS,
-            )
+            cause = f"cannot trust {self._broker}: {error.verify_message.rstrip('.')}"
+            self.drop(f"{cause}; check mqtt.ca_file and the host name", REFUSED_BACK_OFF_SECONDS)
         else:
             cure = "start it with `embody run`" if self._mqtt.embedded else "is it running? Check mqtt.url"
             self.drop(f"cannot reach {self._broker} ({getattr(error, 'strerror', None) or error}); {cure}")

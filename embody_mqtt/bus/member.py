@@ -38,7 +38,7 @@ class Member(Station):
         self._when_left: Action | None = None
         self._renewal = self.loop.alarm(self.report_in_full)
         self._review = self.loop.alarm(self._on_review)
-        self.link.on_drained = lambda: self._owes_report and self.report_in_full()
+        self.link.on_drained = lambda: self.report_in_full() if self._owes_report else None
         self.route(topics.member(topics.ANY), live=self._on_report, replayed=self._on_stored_report)
         self.on(topics.ROLL, lambda *_: self._renewal.no_later_than(monotonic() + _ROLL_ANSWER_SECONDS))
         self.when_connected.append(self._join)

@@ -152,4 +152,4 @@ class Station:
         name = topic.removeprefix(self.prefix) if topic.startswith(self.prefix) else "/" + topic
         for route in routes:
             if handler := route.replayed if message.retain else route.live:
-                guarded(handler, name, message.payload)
+                guarded(handler, name, bytes(message.payload))

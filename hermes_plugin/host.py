@@ -1,0 +1,76 @@
+"""What we read of Hermes beyond its hooks. Each is a feature that a release may lack; none is patched."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple
+
+log = logging.getLogger(__name__)
+
+_TURN_FUNCTION = "run_conversation"
+
+
+def home() -> Path:
+    try:
+        from hermes_constants import get_hermes_home
+    except ImportError:
+        return Path(os.environ.get("HERMES_HOME") or "~/.hermes").expanduser()
+    return Path(get_hermes_home())
+
+
+def known_hooks(wanted: Iterable[str]) -> list[str]:
+    """Hermes warns about a hook name that it does not have."""
+    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+    return [name for name in wanted if known is None or name in known]
+
+
+def review_test() -> Callable[[], bool]:
+    """Returns a function that tells, inside a hook, whether the turn is a hidden background review."""
+    try:
+        from tools.skill_provenance import is_background_review
+    except ImportError:
+        log.info("this Hermes does not mark its background reviews")
+        return lambda: False
+    return is_background_review  # type: ignore[no-any-return]
+
+
+def is_gateway() -> bool:
+    runner = getattr(sys.modules.get("gateway.run"), "_gateway_runner_ref", None)
+    return bool(runner and runner())
+
+
+def is_interactive(ctx: Any) -> bool:
+    return getattr(getattr(ctx, "_manager", None), "_cli_ref", None) is not None
+
+
+def has_loaded_agent() -> bool:
+    return "run_agent" in sys.modules
+
+
+class TurnCall(NamedTuple):
+    """The call in which Hermes runs a turn.
+
+    Some two dozen ways out of it fire no hook: a failed model call, a stop between two retries, a reply that
+    was cut short. Whether the call is still on its thread's stack is the only sure sign of them.
+    """
+
+    thread: int
+    frame: FrameType
+
+    def is_running(self) -> bool:
+        frame = sys._current_frames().get(self.thread)
+        while frame and frame is not self.frame:
+            frame = frame.f_back
+        return frame is not None
+
+
+def current_turn_call() -> TurnCall | None:
+    """None in a Hermes that runs its hooks on another thread than the turn's."""
+    frame = sys._getframe().f_back
+    while frame and frame.f_code.co_name != _TURN_FUNCTION:
+        frame = frame.f_back
+    return TurnCall(threading.get_ident(), frame) if frame else None

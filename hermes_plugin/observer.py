@@ -1,0 +1,132 @@
+"""Reads Hermes's hooks as turns."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from time import monotonic
+from typing import Any
+
+from embody_mqtt.agent.reporter import Reporter
+from embody_mqtt.director.presence import Presence
+
+from .host import TurnCall
+from .inbox import OPENING_HOOKS
+
+Details = dict[str, Any]
+
+# Housekeeping that nobody asked for.
+_HIDDEN_PLATFORMS = frozenset({"curator"})
+_SUBAGENT = "subagent"
+# What a cron job answers when it has nothing to tell.
+_SILENCE = "[SILENT]"
+_CHECK_SECONDS = 0.25
+_SESSIONS_KEPT = 256
+
+# Where the turn's call cannot be watched, silence after these hooks has to stand for its end.
+_AFTER_LAST_TRY_SECONDS = 2
+_AFTER_MODEL_SECONDS = 300
+# Hermes honours a Retry-After of up to ten minutes.
+_BETWEEN_TRIES_SECONDS = 660
+
+
+@dataclass
+class _Watched:
+    call: TurnCall | None
+    silent_until: float = inf
+    reply: str = ""
+
+    def has_ended(self, now: float) -> bool:
+        return not self.call.is_running() if self.call else now > self.silent_until
+
+
+class Observer:
+    """For the member's own thread."""
+
+    def __init__(self, presence: Presence, reporter: Reporter) -> None:
+        self._loop, self._reporter = presence.loop, reporter
+        self._shown_platforms = presence.config.agent.show_platforms
+        self._turns: dict[str, _Watched] = {}
+        # A subagent's session has the platform of the conversation that started it.
+        self._platforms: dict[str, str] = {}
+        self._check = presence.loop.alarm(self._look_for_silent_ends)
+
+    def observe(self, hook: str, details: Details) -> None:
+        turn_id = str(details.get("turn_id") or details.get("session_id") or "")
+        if hook == "subagent_start":
+            parent = self._platforms.get(str(details.get("parent_session_id")), _SUBAGENT)
+            self._remember(str(details.get("child_session_id")), parent)
+        elif hook in OPENING_HOOKS and turn_id not in self._turns:
+            self._begin(turn_id, details)
+        elif turn := self._turns.get(turn_id):
+            turn.silent_until = inf
+            self._step(hook, turn_id, turn, details)
+
+    def _begin(self, turn_id: str, details: Details) -> None:
+        session, platform = str(details.get("session_id")), str(details.get("platform") or "cli").lower()
+        is_delegated = platform == _SUBAGENT
+        if is_delegated:
+            platform = self._platforms.get(session, platform)
+        self._remember(session, platform)
+        is_wanted = self._shown_platforms is None or platform in self._shown_platforms
+        if is_wanted and platform not in _HIDDEN_PLATFORMS:
+            self._turns[turn_id] = _Watched(details.get("turn_call"))
+            self._reporter.begin(turn_id, platform, is_delegated=is_delegated)
+            self._check.no_later_than(monotonic() + _CHECK_SECONDS)
+
+    def _step(self, hook: str, turn_id: str, turn: _Watched, details: Details) -> None:
+        reporter, call_id = self._reporter, str(details.get("tool_call_id") or "")
+        match hook:
+            case "pre_api_request":
+                reporter.think(turn_id)
+            case "post_api_request":
+                turn.silent_until = monotonic() + _AFTER_MODEL_SECONDS
+            case "api_request_error":
+                wait = _BETWEEN_TRIES_SECONDS if _will_retry(details) else _AFTER_LAST_TRY_SECONDS
+                turn.silent_until = monotonic() + wait
+            case "pre_tool_call" if details.get("tool_name") == "clarify":
+                reporter.wait(turn_id, call_id)
+            case "pre_tool_call":
+                reporter.start_tool(turn_id, call_id, str(details.get("tool_name") or ""))
+            case "post_tool_call":
+                reporter.end_tool(turn_id, call_id)
+            # On the smart surface a model decides, and nobody is needed yet.
+            case "pre_approval_request" if details.get("surface") != "smart":
+                reporter.wait(turn_id, call_id)
+            case "post_approval_response":
+                reporter.resume(turn_id, call_id)
+            case "post_llm_call":
+                turn.reply = str(details.get("assistant_response") or "").strip()
+            case "on_session_end":
+                self._end(turn_id, details)
+
+    def _end(self, turn_id: str, details: Details) -> None:
+        turn = self._turns.pop(turn_id, None)
+        if turn is None:
+            return
+        # An interrupted turn may be marked as completed too.
+        if details.get("interrupted"):
+            self._reporter.abandon(turn_id)
+        elif details.get("completed"):
+            self._reporter.finish(turn_id, "" if turn.reply.startswith(_SILENCE) else turn.reply)
+        else:
+            self._reporter.fail(turn_id)
+
+    def _look_for_silent_ends(self) -> None:
+        now = monotonic()
+        for turn_id, turn in self._turns.items():
+            if turn.has_ended(now):
+                # Queued, so that an end hook that is still in the inbox comes first.
+                self._loop.call(partial(self._end, turn_id, {}))
+        if self._turns:
+            self._check.after(_CHECK_SECONDS)
+
+    def _remember(self, session: str, platform: str) -> None:
+        self._platforms.pop(session, None)
+        self._platforms[session] = platform
+        if len(self._platforms) > _SESSIONS_KEPT:
+            del self._platforms[next(iter(self._platforms))]
+
+
+def _will_retry(details: Details) -> bool:
+    tries_made = (details.get("retry_count") or 0) + 1
+    return bool(details.get("retryable")) and tries_made < (details.get("max_retries") or 0)
