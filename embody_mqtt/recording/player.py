@@ -1,4 +1,4 @@
-"""Acts a recording out as an agent would. It gives no command but the mood, so it can ask nothing of anyone."""
+"""Acts a recording out as an agent would. Its only command is the mood, so it asks nothing of anyone."""
 
 import time
 from collections.abc import Sequence

@@ -35,7 +35,7 @@ def _hang_up(connection: socket.socket) -> None:
 
 
 class _Gateway(wsgi.Gateway_10):
-    def get_environ(self) -> dict[str, Any]:
+    def get_environ(self) -> dict[str, Any]:  # type: ignore[override]
         return {**super().get_environ(), HANG_UP: partial(_hang_up, self.req.conn.socket)}  # type: ignore[no-untyped-call]
 
 
