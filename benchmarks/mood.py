@@ -84,9 +84,8 @@ def main() -> int:
         dev = read_goemotions(folder, "dev") if folder else None
     except OSError as error:
         parser.error(str(error))
-    print(
-        f"first call, which loads the weights: {1000 * timeit.timeit(partial(infer_mood, ''), number=1):.0f} ms"
-    )
+    first = 1000 * timeit.timeit(partial(infer_mood, ""), number=1)
+    print(f"first call, which loads the weights: {first:.0f} ms")
     accurate = dev is None or score(f"GoEmotions dev (target {TARGET_F1})", dev) >= TARGET_F1
 
     lines = Path(__file__).with_name("mood_replies.tsv").read_text("utf-8").splitlines()

@@ -15,12 +15,14 @@ TROUBLE = _words(
     r"fail(?:ed|s|ing|ures?)?|errors?(?! (?:handl|messag|code|log|page|rate))|errored|crash(?:ed|es|ing)",
     r"warnings?|timed out|timing out|unreachable|unavailable|unresponsive|unhealthy|unsuccessful|offline",
     r"corrupt(?:ed)?|denied|refused|rejected|expired|aborted|outage|overheating|leak(?:ing|s)?|compromised",
-    r"vulnerabilit(?:y|ies)|suspicious|unauthori[sz]ed|went wrong|be careful|data loss|stopped (?:work|respond)ing",
+    r"vulnerabilit(?:y|ies)|suspicious|unauthori[sz]ed|went wrong|be careful",
+    r"data loss|stopped (?:work|respond)ing",
     r"(?:is|are|was|went|still|be|been|looks|seems|got) (?:down(?! (?:to|by|from|\d))|broken|stuck|jammed)",
     r"(?:disk|drive|storage|volume|partition|memory)\b[^,]{0,25} full|(?:almost|nearly) full",
     r"out of (?:disk|space|memory|storage)|no space left|running (?:low|out)|low (?:battery|on)|critically",
     r"battery (?:is )?(?:very )?(?:low|dead)|(?:smoke|monoxide|gas|intruder) (?:\w+ )?detected|went off",
-    r"(?:(?<= a )|(?<=some )|(?<=any )|(?<=no )|(?<=having ))(?:problems?|issues?|trouble)|lost (?:the )?(?:connection|power|contact)",
+    r"(?:(?<= a )|(?<=some )|(?<=any )|(?<=no )|(?<=having ))(?:problems?|issues?|trouble)",
+    r"lost (?:the )?(?:connection|power|contact)",
     r"(?:could|can|ca)"
     + _NOT
     + r" (?:be )?(?:reach|connect|find|found|open|access|load|read|write|save|start"
@@ -30,7 +32,8 @@ TROUBLE = _words(
     r"|boot|connect|go through)(?:ing|e?d)?|not (?:respond|work)ing",
 )
 RECOVERY = _words(
-    r"fixed|resolved|repaired|recovered|patched|succeeded|(?:works|working|passes|pass|passing) (?:now|again)",
+    r"fixed|resolved|repaired|recovered|patched|succeeded",
+    r"(?:works|working|passes|pass|passing) (?:now|again)",
     r"now (?:works|passes|pass)|back (?:up|online|to normal)|(?:is|are) gone",
 )
 # These look at the few words on either side of a cue, within its clause.
@@ -50,8 +53,10 @@ PHRASES: list[tuple[Mood, float, re.Pattern[str]]] = [
         4,
         _words(
             r"(?:done|set|finished|fixed|ready|complete|passed|success|successfully|worked|works)(?=!)",
-            r"(?:good|great) (?:news|morning|job|work)|you're welcome|my pleasure|happy to|glad|well done",
-            r"all (?:done|green|good)|welcome (?:home|back)|congrat(?:s|ulations)|no (?:problem|worries)(?=!)",
+            r"(?:good|great) (?:news|morning|job|work)|you're welcome|my pleasure",
+            r"happy to|glad|well done",
+            r"all (?:done|green|good)|welcome (?:home|back)",
+            r"congrat(?:s|ulations)|no (?:problem|worries)(?=!)",
         ),
     ),
     (Mood.EXCITED, 4, _words(r"can(?:'t|not) wait|thrilled|woo+ ?hoo+|hooray|let's go(?=!)|we did it")),
@@ -75,6 +80,8 @@ REPORT = _words(
     r"logs?|cache|containers?|database|lights?|lamp|doors?|thermostat|sensors?|timer|alarm|calendar|remind(?:er)?",
     r"temperature|degrees|humidity|forecast|rain|cloudy|sunny|winds?|snow|volume|emails?|list",
 )
+# So is a full sentence that speaks of nobody present, as an encyclopedia would.
+PERSONAL = _words(r"i|me|my|we|us|our|you|your|that|this|it|so|such|what|how|oh")
 
 KOREAN_TROUBLE = re.compile(
     r"실패|오류|에러|장애|경고|위험|고장|누수|걱정|조심|문제[가는]? ?(?:생|발생|있)|가득 ?[찼차]|부족"
@@ -87,7 +94,9 @@ KOREAN_WORDS: list[tuple[Mood, float, re.Pattern[str]]] = [
         Mood.HAPPY,
         5,
         re.compile(
-            r"감사[합해드]|고마[워운]|고맙|기[뻐쁘쁜쁩]|다행|성공|행복|반[가갑][워습]|천만에|좋[아네]요|좋은 아침|완료[가-힣]{0,5}!"
+            r"감사[합해드]|고마[워운]|고맙|기[뻐쁘쁜쁩]|다행|성공|행복|반[가갑][워습]|천만에"
+            r"|좋[아네]요|좋은 아침"
+            r"|완료[가-힣]{0,5}!"
         ),
     ),
     (Mood.EXCITED, 6, re.compile(r"기대[돼되됩]|신[나난납]|설[레렙]|대박|축하|만세")),

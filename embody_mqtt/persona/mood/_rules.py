@@ -29,12 +29,13 @@ def weigh(sentences: list[Sentence]) -> tuple[dict[Mood, float], list[str]]:
                 recovered, troubled = not bad and (troubled or recovered or "!" in text), bad
         if sentence.listed:
             continue
-        # The model would read "no errors" as a complaint.
-        if not news or news[-1]:
+        # The model would read "no errors" as a complaint, and "nice try 😜" as praise.
+        if (not news or news[-1]) and cues.EMOJI.keys().isdisjoint(text):
             for_model.append(sentence.text)
-        for mood, weight in _tones(text, korean):
+        tones = _tones(text, korean)
+        for mood, weight in tones:
             bonus[mood] = max(bonus[mood], weight)
-        if cues.REPORT.search(text):
+        if not tones and (cues.REPORT.search(text) or _is_impersonal(text)):
             bonus[Mood.NEUTRAL] = _REPORT
     if troubled:
         bonus[Mood.CONCERNED] = _TROUBLE
@@ -68,6 +69,10 @@ def _tones(text: str, korean: bool) -> list[tuple[Mood, float]]:
         if match and not _negated(match, korean):
             tones.append((mood, weight))
     return tones
+
+
+def _is_impersonal(text: str) -> bool:
+    return text.endswith(".") and text.count(" ") >= 4 and not cues.PERSONAL.search(text)
 
 
 def _first(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
