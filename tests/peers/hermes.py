@@ -7,6 +7,7 @@ import pty
 import re
 import socket
 import subprocess
+import sys
 import termios
 import threading
 import time
@@ -149,11 +150,12 @@ class Hermes(contextlib.ExitStack):
         (self.home / ".update_check").write_text(json.dumps(answer))
 
     def install(self):
-        """What `embody install hermes --home HOME --mqtt-url URL` does."""
-        from embody_mqtt.install.hermes import plan_install
-
-        for step in plan_install(self.home, mqtt_url=self.mqtt_url):
-            step.apply()
+        """The real installer, run as this Hermes's user."""
+        command = [sys.executable, "-m", "embody_mqtt", "install", "hermes", "--mqtt-url", self.mqtt_url]
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **self._options()
+        )
+        assert done.returncode == 0, done.stderr
         return self
 
     def _options(self):

@@ -1,0 +1,77 @@
+"""The broker, and who is on it."""
+
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+
+from embody_mqtt.bus.client import Attendance, Client
+from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+from embody_mqtt.errors import BrokerError
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.report import Rank
+
+_ECHO_SECONDS = 2
+
+
+def probe(setup: Setup) -> Iterator[Finding]:
+    mqtt = setup.config.mqtt
+    endpoint = mqtt.endpoint
+    if mqtt.embedded and not is_listening(endpoint.host, endpoint.port):
+        yield advice(f"the embedded broker is not running at {endpoint}", "Start it with `embody run`.")
+        return
+    try:
+        with Client(setup.config) as client:
+            login = f"the login of {endpoint.username}" if endpoint.username else "us without a login"
+            yield ok(f"{endpoint} accepts {login}")
+            if not reaches(client, client):
+                yield failure(
+                    f"a message sent to {client.whole(topics.ROLL)} never came back",
+                    f"Let this login read and write {client.whole('#')} in the broker's ACL.",
+                )
+                return
+            yield ok(f"a message sent under {client.prefix} came back")
+            yield from _judge(client.roll_call())
+    except BrokerError as error:
+        yield failure_of(error)
+
+
+def reaches(sender: Client, receiver: Client) -> bool:
+    """A broker acknowledges what its ACL drops, so only a message that arrives proves anything."""
+    # Every role that reads the persona may call the roll, and a roll call changes nothing.
+    mark, arrived = f"doctor-{secrets.token_hex(4)}".encode(), threading.Event()
+    receiver.on(topics.ROLL, lambda _, payload: payload == mark and arrived.set())
+    sender.publish(topics.ROLL, mark)
+    return arrived.wait(_ECHO_SECONDS)
+
+
+def is_listening(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), _ECHO_SECONDS).close()
+    except OSError:
+        return False
+    return True
+
+
+def failure_of(error: BrokerError) -> Finding:
+    """Most of these errors end with their own cure."""
+    cause, _, cure = str(error).partition("; ")
+    cure = cure or "check that the broker is running, and that mqtt.url names it"
+    return failure(cause, f"{cure[0].upper()}{cure[1:]}.")
+
+
+def _judge(attendance: Attendance) -> Iterator[Finding]:
+    reports = attendance.members
+    if attendance.snapshot:
+        yield ok(f"a director answers; the state is {attendance.snapshot.state}")
+    elif able := sorted(name for name, report in reports.items() if report.rank > Rank.NEVER):
+        yield failure(
+            f"no director answers, though {', '.join(able)} could be one",
+            "Let its login write the director's topics, or set `director: false` in its configuration.",
+        )
+    else:
+        yield advice("no director answers", "Start `embody run`, or Hermes with the plugin.")
+    if agents := sorted(name for name, report in reports.items() if report.state and not report.node):
+        yield ok(f"an agent is connected: {', '.join(agents)}")
+    else:
+        yield advice("no agent is connected", "Start Hermes with the plugin, and send it a message.")

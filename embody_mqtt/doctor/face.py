@@ -1,0 +1,44 @@
+"""The face's port."""
+
+import errno
+import socket
+from collections.abc import Iterator
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+
+from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+
+_ANSWER_SECONDS = 2
+_BY_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def probe(setup: Setup) -> Iterator[Finding]:
+    face = setup.config.face
+    if not face.enabled:
+        yield ok("turned off by face.enabled")
+        return
+    place = f"{face.host}:{face.port}"
+    try:
+        family = socket.AF_INET6 if ":" in face.host else socket.AF_INET
+        socket.create_server((face.host, face.port), family=family).close()
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            cause = str(error.strerror).partition(" (")[0]
+            yield failure(f"cannot listen on {place}: {cause}", "Check face.host and face.port.")
+        elif _is_our_relay(_BY_LOOPBACK.get(face.host, face.host), face.port):
+            yield ok(f"served on {place}")
+        else:
+            yield failure(f"another program holds {place}", "Stop that program, or change face.port.")
+    else:
+        yield advice(f"not served yet; {place} is free", "Start it with `embody run`.")
+
+
+def _is_our_relay(host: str, port: int) -> bool:
+    """hermes-embodiment has the same port and routes, but no security policy. The page needs no token."""
+    try:
+        with closing(HTTPConnection(host, port, timeout=_ANSWER_SECONDS)) as connection:
+            connection.request("GET", "/")
+            answer = connection.getresponse()
+            return "Content-Security-Policy" in answer.headers and b"embody" in answer.read(65536).lower()
+    except (OSError, HTTPException):
+        return False

@@ -1,0 +1,99 @@
+"""Hermes Agent and our plugin in it."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from embody_mqtt import __version__
+from embody_mqtt.bus.client import Client
+from embody_mqtt.config import Config, chosen_config_path, load_config
+from embody_mqtt.doctor.broker import reaches
+from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+from embody_mqtt.errors import BrokerError
+from embody_mqtt.install import hermes_bundle, hermes_embodiment
+from embody_mqtt.install.hermes_config import shell_warning
+from embody_mqtt.install.hermes_home import HermesHome
+from embody_mqtt.protocol import topics
+
+
+def probe(setup: Setup) -> Iterator[Finding]:
+    home = HermesHome.find(setup.hermes_home)
+    if not home.path.is_dir():
+        yield advice(f"not found at {home.path}", "If it lives elsewhere, name its folder with --home.")
+        return
+    yield ok(f"found at {home.path}")
+    install = "embody install hermes"
+    if not home.is_this_users:
+        install += f" --home {shlex.quote(str(home.path))}"
+    if not home.has_plugin() and not home.enables():
+        yield advice("the plugin is not installed", f"Run `{install}`.")
+        return
+    yield _check_copy(home, install)
+    if home.enables():
+        yield ok("the plugin is enabled")
+    else:
+        yield failure(f"the plugin is not enabled in {home.config}", f"Run `{install}`.")
+    if hermes_embodiment.is_active(home):
+        yield failure(
+            "hermes-embodiment is still enabled, and competes for the face's port and the LEDs",
+            f"Run `{install} --yes`.",
+        )
+    yield from _check_destination(home, setup.config, install)
+
+
+def _check_copy(home: HermesHome, install: str) -> Finding:
+    cure = f"Run `{install}`, then restart Hermes."
+    version = hermes_bundle.version_in(home.plugin())
+    if version is None:
+        return advice(
+            "the plugin has no private copy of embody-mqtt, so it needs one in Hermes's own environment",
+            f"Unless you installed it there, run `{install}`.",
+        )
+    if version != __version__:
+        return failure(f"the plugin is version {version}, and this is {__version__}", cure)
+    if not hermes_bundle.is_in(home.plugin(), hermes_bundle.build()):
+        return advice(f"the plugin is version {version}, but its files differ from this package's", cure)
+    return ok(f"the plugin is installed, version {version}")
+
+
+def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator[Finding]:
+    own_file = home.plugin_config if home.plugin_config.exists() else None
+    if not own_file and not home.is_this_users:
+        yield advice(
+            "the plugin reads the configuration of whoever runs this Hermes, which cannot be checked here",
+            f"To give it a file of its own, run `{install} --mqtt-url URL`.",
+        )
+        return
+    theirs, path = load_config(own_file), chosen_config_path(own_file)
+    if not own_file and (warning := shell_warning()):
+        yield advice(warning, f"To make that last, run `{install} --mqtt-url URL`.")
+    their_prefix, our_prefix = (topics.prefix(each.mqtt.root, each.persona.id) for each in (theirs, ours))
+    if their_prefix != our_prefix:
+        yield failure(
+            f"the plugin writes under {their_prefix}, and this machine reads {our_prefix}",
+            f"Give persona.id and mqtt.root the same values in {path}.",
+        )
+    elif problem := _why_apart(theirs, ours):
+        # From a container, the same broker may have a name that means nothing here.
+        judge = failure if home.is_this_users else advice
+        yield judge(problem, f"Check mqtt in {path}, or run `{install} --mqtt-url URL`.")
+    else:
+        yield ok(f"the plugin uses the same broker and persona ({path})")
+
+
+def _why_apart(theirs: Config, ours: Config) -> str | None:
+    """One broker may have several names and logins, so where the settings differ, a message decides."""
+    if theirs.mqtt == ours.mqtt:
+        return None
+    there, here = theirs.mqtt.endpoint, ours.mqtt.endpoint
+    with ExitStack() as clients:
+        try:
+            receiver = clients.enter_context(Client(ours))
+        except BrokerError:  # The broker's probe has told of this.
+            return None if str(there) == str(here) else f"the plugin uses {there}, and this machine {here}"
+        try:
+            if reaches(clients.enter_context(Client(theirs)), receiver):
+                return None
+        except BrokerError as error:
+            return f"with the plugin's settings, {str(error).partition('; ')[0]}"
+    return f"what the plugin sends to {there} does not reach this machine, which listens at {here}"
