@@ -8,8 +8,8 @@ import threading
 from concurrent.futures import Future
 from typing import Self
 
-from amqtt.broker import Broker
-from amqtt.errors import BrokerError as AmqttError
+from amqtt.broker import Broker  # type: ignore[import-untyped]
+from amqtt.errors import BrokerError as AmqttError  # type: ignore[import-untyped]
 
 from embody_mqtt.errors import BrokerError
 
@@ -19,7 +19,7 @@ _HOST = "127.0.0.1"
 _STOP_SECONDS = 1.0
 
 
-class _Amqtt(Broker):
+class _Amqtt(Broker):  # type: ignore[misc]
     """amqtt, with a way to drop its connections: its own shutdown waits for each client."""
 
     def __init__(self, port: int) -> None:
@@ -92,4 +92,5 @@ class EmbeddedBroker:
             return (
                 f"port {self.port} is taken; stop what listens there, or set mqtt.url to use it as the broker"
             )
-        return f"the embedded broker cannot listen on {_HOST}:{self.port}: {os.strerror(number) if number else cause}"
+        reason = os.strerror(number) if number else cause
+        return f"the embedded broker cannot listen on {_HOST}:{self.port}: {reason}"

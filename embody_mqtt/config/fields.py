@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -45,7 +45,11 @@ class Section(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise UnknownKeyError(str(key), cls.model_fields)
-        return {key: value for key, value in given.items() if value is not None and value != ""}
+        return with_values(given)
+
+
+def with_values(given: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if value is not None and value != ""}
 
 
 def _checked_id(text: str) -> str:
@@ -66,13 +70,13 @@ def _as_text(value: object) -> object:
     return str(value) if isinstance(value, int) else value
 
 
-def split_commas(value: object) -> object:
+def _split_commas(value: object) -> object:
     """Let `cli, telegram` stand for a list."""
     return [each.strip() for each in value.split(",") if each.strip()] if isinstance(value, str) else value
 
 
 _Item = TypeVar("_Item")
-Several = Annotated[tuple[_Item, ...], BeforeValidator(split_commas)]
+Several = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
 TopicId = Annotated[str, AfterValidator(_checked_id)]
 File = Annotated[Path, AfterValidator(_beside_the_file)]
 Secret = Annotated[SecretStr, BeforeValidator(_as_text)]

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 
-def default_config_path() -> Path:
-    return _folder("XDG_CONFIG_HOME", ".config") / "config.yaml"
+def default_config_path(home: Path | None = None) -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config", home) / "config.yaml"
 
 
 def named_config_path(path: Path | None = None) -> Path | None:
@@ -24,5 +24,5 @@ def state_folder() -> Path:
     return _folder("XDG_STATE_HOME", ".local/state")
 
 
-def _folder(variable: str, in_home: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / in_home) / "embody"
+def _folder(variable: str, in_home: str, home: Path | None = None) -> Path:
+    return Path(os.environ.get(variable) or (home or Path.home()) / in_home) / "embody"

@@ -1,12 +1,11 @@
 """The `leds` section. Its colours are the palette of every body, not only of the LEDs."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from embody_mqtt.config.fields import Section, UnknownKeyError
+from embody_mqtt.config.fields import Section, UnknownKeyError, with_values
 from embody_mqtt.protocol.vocabulary import Mood, State
 from embody_mqtt.protocol.wire import Word, fold_word
 
@@ -30,7 +29,7 @@ class Look(Section):
     brightness: Percent | None = None
 
 
-_STATES = {
+_STATES: dict[str, dict[str, str]] = {
     State.LISTENING: {"color": "#00ddff"},
     State.SPEAKING: {"color": "#00c853", "style": "flow"},
     State.WAITING: {"color": "#ff6d00", "style": "breathing"},
@@ -41,7 +40,7 @@ _STATES = {
     State.IDLE: {"color": "#1e3a5f", "style": "breathing"},
     State.AWAY: {"color": "#37474f"},
 }
-_MOODS = {
+_MOODS: dict[str, dict[str, str]] = {
     Mood.NEUTRAL: {"color": "#1e3a5f"},
     Mood.HAPPY: {"color": "#ffc107"},
     Mood.EXCITED: {"color": "#ff6d00"},
@@ -53,22 +52,17 @@ _MOODS = {
     Mood.CONCERNED: {"color": "#ff7043"},
 }
 
-_Key = TypeVar("_Key", State, Mood)
 
-
-def _over(defaults: Mapping[_Key, Mapping[str, str]], given: object) -> object:
+def _over(defaults: dict[str, dict[str, str]], given: object) -> object:
     if not isinstance(given, dict):
         return given
-    merged: dict[str, object] = {word.value: look for word, look in defaults.items()}
+    merged = dict(defaults)
     for key, look in given.items():
         word = str(key).lower()
-        if word not in merged:
-            raise UnknownKeyError(word, merged)
+        if word not in defaults:
+            raise UnknownKeyError(word, defaults)
         changes = look if isinstance(look, dict) else {"color": look}
-        merged[word] = {
-            **defaults[word],
-            **{name: value for name, value in changes.items() if value not in (None, "")},
-        }  # type: ignore[index]
+        merged[word] = defaults[word] | with_values(changes)
     return merged
 
 

@@ -14,10 +14,11 @@ from embody_mqtt.protocol.vocabulary import Mood, State
 
 _NO_VALUE = ("", "~", "null", "Null", "NULL")
 _SECRET_KEYS = ("password", "token")
+_COLOUR_KEYS = ("color", *State, *Mood)
 _QUOTE_IT = "put the value in single quotes"
 # To YAML, a bare `#1e3a5f` starts a comment.
 _BARE_COLOUR = re.compile(
-    rf"((?:^|[{{,])[ ]*(?:{'|'.join(['color', *State, *Mood])}):[ \t]+)(#[0-9a-f]+)(?=[ \t]*(?:[,}}#]|$))",
+    rf"((?:^|[{{,])[ ]*(?:{'|'.join(_COLOUR_KEYS)}):[ \t]+)(#[0-9a-f]{{6}})(?=[ \t]*(?:[,}}#]|$))",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -62,11 +63,14 @@ def _plain(node: yaml.Node, keys: tuple[str, ...], text: str) -> object:
 
 
 def _loses_text(node: yaml.ScalarNode, keys: tuple[str, ...], text: str) -> bool:
-    """Whether a bare secret begins with a tag or an anchor, or runs into what looks like a comment."""
-    if node.style or not keys or keys[-1] not in _SECRET_KEYS:
+    """Whether YAML takes a part of a bare value for a comment, a tag or an anchor."""
+    if node.style or not keys:
         return False
     typed, rest = text[node.start_mark.index : node.end_mark.index], text[node.end_mark.index :]
-    return typed != node.value or re.match(r"[ \t]*#\S", rest) is not None
+    runs_into_comment = re.match(r"[ \t]*#\S", rest) is not None
+    if keys[-1] in _SECRET_KEYS:
+        return runs_into_comment or typed != node.value
+    return runs_into_comment and not node.value and keys[-1].lower() in ("name", *_COLOUR_KEYS)
 
 
 def _error_at(node: yaml.Node, keys: tuple[str, ...], cure: str) -> ConfigError:

@@ -2,14 +2,17 @@
 
 import re
 import sys
+from collections.abc import Callable
+from difflib import SequenceMatcher
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import yaml
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
@@ -17,12 +20,16 @@ from embody_mqtt.errors import ConfigError
 from embody_mqtt.install.safe_write import back_up, write_atomically
 
 _TEXT = "tag:yaml.org,2002:str"
+_FLOAT = "tag:yaml.org,2002:float"
 
 
 class YamlFile:
-    """Change `data`, then call `save()`. A missing file starts empty. Raises ConfigError."""
+    """Change `data`, then call `save()`. A missing file starts empty. Raises ConfigError.
 
-    def __init__(self, path: Path) -> None:
+    `repair` mends the text before it is parsed, for a file whose reader takes more than YAML.
+    """
+
+    def __init__(self, path: Path, repair: Callable[[str], str] = str) -> None:
         self.path = path
         try:
             # Bytes, so that the line ends are known.
@@ -32,7 +39,7 @@ class YamlFile:
         except UnicodeDecodeError:
             raise ConfigError(f"{path}: save the file as UTF-8") from None
         self._newline = "\r\n" if "\r\n" in typed else "\n"
-        text = typed.replace("\r\n", "\n")
+        text = repair(typed.replace("\r\n", "\n"))
         self._yaml = _in_the_style_of(text)
         try:
             loaded = self._yaml.load(text)
@@ -47,6 +54,7 @@ class YamlFile:
         comments = re.findall(r"(?m)^[ \t]*(?:#.*\n?|\n)", text) if loaded is None else []
         self._preamble = "".join(line.rstrip("\n") + "\n" for line in comments)
         self.data: dict[str, Any] = CommentedMap() if loaded is None else loaded
+        self._typed, self._untouched = text, self._dump(self.data)
         self._saved = self.text()
 
     def section(self, *keys: str) -> dict[str, Any]:
@@ -62,27 +70,57 @@ class YamlFile:
 
     def text(self) -> str:
         """What `save()` would write."""
-        stream = StringIO()
-        if self.data:
-            self._yaml.dump(self.data, stream)
-        return (self._preamble + stream.getvalue()).replace("\n", self._newline)
+        dumped = self._dump(self.data)
+        # ruamel respells a few things, such as `null` and the spaces in `{ a: b }`. Undo that where
+        # the result still reads the same.
+        spared = _with_typed_lines(dumped, self._untouched, self._typed)
+        try:
+            same = self._dump(_in_the_style_of(self._typed).load(spared)) == dumped
+        except YAMLError:
+            same = False
+        return (spared if same else dumped).replace("\n", self._newline)
 
     @property
     def changed(self) -> bool:
         return self.text() != self._saved
 
-    def save(self) -> Path | None:
+    def save(self, mode: int | None = None) -> Path | None:
         """Write the file if `data` has changed. Returns the backup, if one was made."""
         if not self.changed:
             return None
         backup = back_up(self.path) if self.path.exists() else None
         self._saved = self.text()
-        write_atomically(self.path, self._saved)
+        write_atomically(self.path, self._saved, mode)
         return backup
+
+    def _dump(self, data: object) -> str:
+        stream = StringIO()
+        if data:
+            self._yaml.dump(data, stream)
+        return self._preamble + stream.getvalue()
+
+
+def _with_typed_lines(edited: str, untouched: str, typed: str) -> str:
+    """Put the user's own spelling back on each line that the edit left alone."""
+    new, old, own = edited.splitlines(), untouched.splitlines(), typed.splitlines()
+    spelling: dict[int, str] = {}
+    for _, start, end, own_start, own_end in SequenceMatcher(None, old, own, autojunk=False).get_opcodes():
+        if end - start == own_end - own_start:
+            spelling.update(zip(range(start, end), own[own_start:own_end], strict=True))
+    for start, new_start, length in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+        for step in range(length):
+            new[new_start + step] = spelling.get(start + step, old[start + step])
+    return "".join(f"{line}\n" for line in new)
 
 
 class _Bare(str):
     """A scalar that the user typed without quotes, and that YAML 1.1 and 1.2 read differently."""
+
+
+class _Number(float):
+    """ruamel would rewrite the colour `1e3456` as `.inf`."""
+
+    typed: str
 
 
 def _is_text_to_readers(text: str) -> bool:
@@ -95,14 +133,24 @@ class _Constructor(RoundTripConstructor):
         text = self.construct_scalar(node)
         return _Bare(text) if type(text) is str and not _is_text_to_readers(text) else text
 
+    def construct_number(self, node: ScalarNode) -> _Number:
+        number = _Number(self.construct_yaml_float(node))
+        number.typed = node.value
+        return number
+
 
 class _Representer(RoundTripRepresenter):
     def represent_text(self, text: str) -> ScalarNode:
         bare = isinstance(text, _Bare) or _is_text_to_readers(text)
         return self.represent_scalar(_TEXT, str(text), style=None if bare else '"')
 
+    def represent_number(self, number: _Number) -> ScalarNode:
+        return self.represent_scalar(_FLOAT, number.typed)
+
 
 _Constructor.add_constructor(_TEXT, _Constructor.construct_text)
+_Constructor.add_constructor(_FLOAT, _Constructor.construct_number)
+_Representer.add_representer(_Number, _Representer.represent_number)
 _Representer.add_representer(str, _Representer.represent_text)
 _Representer.add_representer(_Bare, _Representer.represent_text)
 
