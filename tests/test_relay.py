@@ -12,7 +12,8 @@ import pytest
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.protocol.messages import Question, Snapshot
 from embody_mqtt.relay import Relay
-from embody_mqtt.relay.feed import BACKLOG_FRAMES, MAX_STREAMS
+from embody_mqtt.relay.feed import MAX_STREAMS
+from embody_mqtt.relay.stream import BACKLOG_FRAMES
 from tests.peers.brokers import free_port
 from tests.peers.waiting import wait_until
 
@@ -37,10 +38,10 @@ def frames(response):
             yield json.loads(line.removeprefix("data: "))
 
 
-def idle_stream(client):
+def idle_stream(client, version="1.1"):
     """A client that asks for the stream, and reads no further than its status line."""
     connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=10)
-    connection.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    connection.sendall(f"GET /events HTTP/{version}\r\nHost: localhost\r\n\r\n".encode())
     assert connection.recv(12) == b"HTTP/1.1 200"
     return connection
 
@@ -60,6 +61,24 @@ def test_the_stream_starts_with_the_present_and_tells_of_loss():
             assert next(stream) == client.get("/state.json").json() == expected
             relay.show(None)
             assert {"state": "lost", "tool": "none", "mood": "neutral"}.items() <= next(stream).items()
+
+
+def test_small_frames_never_overtake_large_ones():
+    with serve() as (relay, client), client.stream("GET", "/events") as response:
+        stream = frames(response)
+        next(stream)
+        labels = [str(number) for number in range(200)]
+        for label in labels:
+            relay.show((LARGE if label.endswith("5") else WORKING).model_copy(update={"label": label}))
+        assert [next(stream)["status"] for _ in labels] == labels
+
+
+def test_a_proxy_that_speaks_http_1_0_gets_frames_without_chunks():
+    with serve() as (relay, client), idle_stream(client, "1.0") as connection, connection.makefile() as lines:
+        next(line for line in lines if "lost" in line)
+        time.sleep(0.1)
+        relay.show(WORKING)
+        assert next(lines) == "\n" and next(lines).startswith('data: {"state":"working"')
 
 
 def test_a_quiet_stream_has_a_pulse():

@@ -76,7 +76,7 @@ class Client(Station):
                 members[topics.last_level(topic)] = Report.parse(payload)
 
         self.on(topics.member(topics.ANY), note)
-        self.follow(lambda snapshot: snapshot and directed.set())
+        self.follow(lambda snapshot: directed.set() if snapshot else None)
         directed.wait(_DIRECTOR_SECONDS)
         time.sleep(_STRAGGLER_SECONDS)
         return Attendance(self._mirror.current if self._mirror else None, dict(members))

@@ -40,7 +40,7 @@ def reaches(sender: Client, receiver: Client) -> bool:
     """A broker acknowledges what its ACL drops, so only a message that arrives proves anything."""
     # Every role that reads the persona may call the roll, and a roll call changes nothing.
     mark, arrived = f"doctor-{secrets.token_hex(4)}".encode(), threading.Event()
-    receiver.on(topics.ROLL, lambda _, payload: payload == mark and arrived.set())
+    receiver.on(topics.ROLL, lambda _, payload: arrived.set() if payload == mark else None)
     sender.publish(topics.ROLL, mark)
     return arrived.wait(_ECHO_SECONDS)
 

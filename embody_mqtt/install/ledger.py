@@ -168,8 +168,6 @@ class Ledger:
 
     def _set(self, file: YamlFile, setting: Setting, value: JsonValue) -> None:
         setting.write(file, value)
-        if setting.item:
-            verb = "add" if value else "remove"
-        else:
-            verb = "remove" if value is None else "set"
+        removes = not value if setting.item else value is None
+        verb = "remove" if removes else "add" if setting.item else "set"
         self._edits[file.path].append(f"{verb} {setting}")

@@ -10,8 +10,8 @@ from embody_mqtt.config import Config
 from embody_mqtt.relay.feed import MAX_STREAMS, Feed
 from embody_mqtt.relay.guard import Guard
 
-# The server puts a function here, in the WSGI environment, that cuts the request's connection.
-HANG_UP = "embody.hang_up"
+# The key under which the server puts its own request into the WSGI environment.
+SERVER_REQUEST = "embody.request"
 
 _FACE_FOLDER = str(files("embody_mqtt_face"))
 _FACE_SUFFIXES = {".css", ".html", ".js", ".json", ".svg", ".woff2"}
@@ -64,7 +64,7 @@ def create_app(config: Config, feed: Feed, guard: Guard, *, demo: bool) -> Flask
 
     @app.get("/events")
     def events() -> Response:
-        stream = feed.open(request.environ[HANG_UP])
+        stream = feed.open(request.environ[SERVER_REQUEST])
         if stream is None:
             abort(503, f"the relay serves {MAX_STREAMS} streams at most; close a face, or poll /state.json")
         # The header stops nginx from holding frames back.

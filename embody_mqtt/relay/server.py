@@ -4,8 +4,6 @@ import logging
 import socket
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
-from functools import partial
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -14,7 +12,7 @@ from cheroot import wsgi
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.errors import EmbodyError
 from embody_mqtt.protocol.messages import Snapshot
-from embody_mqtt.relay.app import HANG_UP, create_app
+from embody_mqtt.relay.app import SERVER_REQUEST, create_app
 from embody_mqtt.relay.feed import MAX_STREAMS, Feed
 from embody_mqtt.relay.guard import Guard, address, is_loopback, saved_token
 
@@ -29,14 +27,9 @@ class RelayError(EmbodyError):
     """The relay cannot listen where it was told to."""
 
 
-def _hang_up(connection: socket.socket) -> None:
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
-
-
 class _Gateway(wsgi.Gateway_10):
     def get_environ(self) -> dict[str, Any]:  # type: ignore[override]
-        return {**super().get_environ(), HANG_UP: partial(_hang_up, self.req.conn.socket)}  # type: ignore[no-untyped-call]
+        return {**super().get_environ(), SERVER_REQUEST: self.req}  # type: ignore[no-untyped-call]
 
 
 class _Server(wsgi.Server):

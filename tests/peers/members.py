@@ -1,0 +1,43 @@
+"""Our own members, in this process or in one that a test can kill or freeze."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from embody_mqtt.bus.timing import STANDARD
+from embody_mqtt.config import Config
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol.report import Profile, Rank
+
+# Leases of two seconds in place of twenty.
+QUICK = STANDARD.scaled(0.1)
+
+RUN_MEMBER = """
+import signal, sys
+from tests.peers.members import QUICK, member
+member(sys.argv[1], rank=int(sys.argv[2]), state=sys.argv[3] or None, timing=QUICK).start()
+signal.pause()
+"""
+
+
+def config_for(url, **sections):
+    return Config.model_validate({**sections, "mqtt": {"url": url, **sections.get("mqtt", {})}})
+
+
+def member(url, rank=Rank.RUN, timing=STANDARD, sleep_file=None, config=None, **profile):
+    """Not yet started. `.seen` lists what a body on it would have shown."""
+    profile = Profile(**{"kind": "agent" if profile.get("state") else "relay", "rank": rank, **profile})
+    presence = Presence(config_for(url, **(config or {})), profile, timing=timing, sleep_file=sleep_file)
+    presence.seen = []
+    presence.follow(lambda snapshot: presence.seen.append(snapshot.state if snapshot else "lost"))
+    return presence
+
+
+@contextmanager
+def member_process(url, rank, state=""):
+    process = subprocess.Popen([sys.executable, "-c", RUN_MEMBER, url, str(int(rank)), state])
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()

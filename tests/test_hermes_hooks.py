@@ -1,0 +1,162 @@
+"""The installed plugin in real Hermes, on real Mosquitto, with no other process of ours."""
+
+import time
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from embody_mqtt.protocol.report import Rank
+from tests.peers.brokers import Broker
+from tests.peers.hermes import PATIENCE, Hermes
+from tests.peers.scripted_model import Script, shell
+from tests.peers.spy import Spy
+from tests.peers.waiting import wait_until
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hermes-hooks")]
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
+    with Broker.mosquitto(folder) as broker, Spy(broker.port) as spy, Hermes(folder, broker.url) as hermes:
+        hermes.install()
+        with (hermes.home / "embody-mqtt" / "config.yaml").open("a") as config:
+            config.write("\nface: {mood_hold: 0.5}\n")
+        chat = hermes.chat()
+        spy.wait("state", "idle", PATIENCE)
+        yield SimpleNamespace(spy=spy, model=hermes.model, chat=chat, hermes=hermes)
+
+
+@pytest.fixture
+def live(session):
+    session.spy.forget()
+    return session
+
+
+def states_until_idle(spy):
+    spy.wait("state", "idle", PATIENCE)
+    return spy.changes("state")
+
+
+def test_a_turn_with_a_tool(live):
+    live.model.scripts["cheer"] = shell("echo SECRET_ARGUMENT", reply="Wonderful, it all worked! 🎉")
+    live.chat.type("go @cheer")
+    assert states_until_idle(live.spy) == ["thinking", "working", "thinking", "speaking", "idle"]
+    assert live.spy.changes("tool") == ["terminal", "none"]
+    assert "running a command…" in live.spy.changes("label")
+    live.spy.wait("mood", "neutral")
+    assert live.spy.changes("mood")[0] in ("happy", "excited")
+    assert [event["event_type"] for event in live.spy.json("event")] == ["turn_finished"]
+    assert "SECRET_ARGUMENT" not in str(live.spy.messages)
+    assert live.model.requests[-1].prompt == "go @cheer"
+
+
+def test_parallel_tools_are_one_stretch_of_work(live):
+    live.chat.type("go @parallel")
+    assert states_until_idle(live.spy) == ["thinking", "working", "thinking", "speaking", "idle"]
+
+
+def test_an_api_failure_that_fires_no_end_hook(live):
+    live.chat.type("go @e400")
+    assert states_until_idle(live.spy) == ["thinking", "error", "idle"]
+    assert [event["event_type"] for event in live.spy.json("event")] == ["turn_failed"]
+
+
+def test_retries_are_thinking_and_a_stop_between_them_ends_the_turn(live):
+    live.chat.type("go @e500")
+    live.model.wait_request("@e500")
+    time.sleep(1)
+    assert live.spy.changes("state") == ["thinking"]
+    live.chat.press("\x03")
+    assert "speaking" not in states_until_idle(live.spy)
+
+
+def test_an_interrupt_is_neither_success_nor_failure(live):
+    live.chat.type("go @slowtool")
+    live.spy.wait("state", "working", PATIENCE)
+    live.chat.press("\x03")
+    assert not {"speaking", "error"} & set(states_until_idle(live.spy))
+    assert live.spy.json("event") == []
+
+
+@pytest.mark.parametrize(("word", "prompt"), [("danger", "Deny"), ("clarify", "Which colour?")])
+def test_a_person_is_needed(live, word, prompt):
+    live.chat.type(f"go @{word}")
+    live.spy.wait("state", "waiting", PATIENCE)
+    assert live.spy.latest("expression") == "alert"
+    live.chat.wait_for(prompt)
+    time.sleep(0.3)
+    live.chat.press("\r")
+    assert states_until_idle(live.spy)[-3:] == ["thinking", "speaking", "idle"]
+
+
+def test_a_subagent_that_outlives_its_parent(live):
+    with live.model.hold("child job", after_tools=True) as child:
+        live.chat.type("go @sub")
+        child.wait()
+        live.spy.wait_json("event", PATIENCE, event_type="turn_finished")
+        live.spy.wait("state", "speaking")
+        live.spy.wait("state", "thinking")
+        assert "idle" not in live.spy.changes("state")
+    # Its result starts a second turn of the parent. The child's own end is no news.
+    wait_until(lambda: len(live.spy.json("event")) == 2, PATIENCE)
+    live.spy.wait("state", "idle")
+    assert [event["platform"] for event in live.spy.json("event")] == ["cli", "cli"]
+
+
+def test_a_gateway_with_a_cron_job_beside_the_chat(live):
+    hermes, spy = live.hermes, live.spy
+    due = datetime.now(UTC).isoformat(timespec="seconds")
+    assert hermes.run("cron", "create", due, "cron job @tool").returncode == 0
+    assert len({topic for topic, _ in spy.messages if topic.startswith("members/")}) <= 1, "it connected"
+
+    with hermes.model.hold("cron job", after_tools=True) as job:
+        gateway = hermes.gateway()
+        job.wait()
+        spy.wait("state", "thinking")
+        (director,) = [name for name, report in spy.members().items() if report["rank"] == Rank.GATEWAY]
+        spy.wait("heartbeat", director)
+        # The chat's whole turn passes while the job is still open.
+        live.chat.type("go @tool")
+        spy.wait_json("event", PATIENCE, platform="cli")
+        spy.wait("state", "thinking")
+    spy.wait_json("event", PATIENCE, platform="cron", event_type="turn_finished")
+    gateway.stop()
+    wait_until(lambda: spy.latest("heartbeat") != director)
+    spy.wait("state", "idle")
+    assert "away" not in spy.all("state")
+
+
+def test_a_background_review_is_never_shown(mosquitto, tmp_path):
+    config = {
+        "memory": {"nudge_interval": 1},
+        "platform_toolsets": {"cli": ["terminal", "memory"]},
+    }
+    with Spy(mosquitto.port) as spy, Hermes(tmp_path, mosquitto.url, config) as hermes:
+        hermes.model.scripts[""] = Script()
+        with hermes.model.hold("Review the conversation") as review:
+            hermes.install().chat().type("hello")
+            review.wait()
+            spy.wait("state", "speaking")
+            spy.wait("state", "idle")
+            spy.forget()
+        time.sleep(2)
+        assert spy.all("state") == spy.all("event") == []
+
+
+@pytest.mark.parametrize("one_shot", [("-z",), ("chat", "-Q", "-q")], ids=["z", "q"])
+def test_a_one_shot_run_leaves_the_truth_behind(mosquitto, tmp_path, one_shot):
+    with Spy(mosquitto.port) as spy, Hermes(tmp_path, mosquitto.url) as hermes:
+        assert "scripted model" in hermes.install().run(*one_shot, "go @tool").stdout
+        assert {"thinking", "working"} <= set(spy.changes("state"))
+        retained = spy.retained()
+        assert (retained["state"], retained["status"], spy.members()) == ("away", "offline", {})
+
+
+def test_hermes_works_as_ever_with_no_broker(mosquitto, tmp_path):
+    mosquitto.kill()
+    with Hermes(tmp_path, mosquitto.url) as hermes:
+        done = hermes.install().run("chat", "-Q", "-q", "go @tool")
+        assert "scripted model" in done.stdout and "Traceback" not in done.stderr
+        assert hermes.log.count("cannot reach the broker") in (1, 2)  # Hermes keeps two logs.
