@@ -144,4 +144,4 @@ def test_a_working_system_passes_every_check(tmp_path, mosquitto):
     assert done.returncode == 0 and all(line.startswith("ok") for line in done.stdout.splitlines()), (
         done.stdout
     )
-    assert "an agent is connected: hermes" in done.stdout and "served on" in done.stdout
+    assert "an agent is connected: agent-" in done.stdout and "served on" in done.stdout

@@ -13,7 +13,7 @@ from embody_mqtt.install.comments import keep_comments
 from embody_mqtt.install.safe_write import back_up, write_atomically
 from embody_mqtt.install.settings import Setting, depth_reached, look_up
 from embody_mqtt.install.steps import InstallError, Step
-from embody_mqtt.install.yaml_file import YamlFile
+from embody_mqtt.install.yaml_file import Bare, YamlFile
 
 
 class _Change(BaseModel):
@@ -22,6 +22,8 @@ class _Change(BaseModel):
     reason: str
     setting: Setting
     before: JsonValue
+    # To Hermes, `off` without quotes is false.
+    unquoted: bool = False
     # How many of the setting's keys were in the file, and whether the last of those had no value.
     depth: int
     blank: bool
@@ -141,11 +143,13 @@ class Ledger:
             depth = depth_reached(file.data, setting.keys)
             blank = look_up(file.data, setting.keys[:depth]) is None
             change = _Change(
-                file=self._name(path), reason=reason, setting=setting, before=found, depth=depth, blank=blank
+                file=self._name(path), reason=reason, setting=setting, before=None, depth=depth, blank=blank
             )
             self._record.changes.append(change)
-        elif found != change.setting.value:
-            change.before = found  # The user's later edit is now the thing to restore.
+        if found != change.setting.value:
+            # If the user has edited it since, that is now the thing to restore.
+            change.before = str(found) if isinstance(found, Bare) else found
+            change.unquoted = isinstance(found, Bare)
         change.setting = setting
         if not path.exists() and change.file not in self._record.made_files:
             self._record.made_files.append(change.file)
@@ -155,7 +159,7 @@ class Ledger:
         self._record.changes.remove(change)
         file, keys = self.file(self._root / change.file), change.setting.keys
         if change.setting.read(file) == change.setting.value:
-            self._set(file, change.setting, change.before)
+            self._set(file, change.setting, Bare(change.before) if change.unquoted else change.before)
             if change.blank and change.depth == len(keys) and not change.setting.item:
                 file.section(*keys[:-1])[keys[-1]] = None
         for depth in range(len(keys), max(change.depth - 1, 0), -1):

@@ -36,6 +36,9 @@ class Setting(BaseModel, frozen=True):
                 items.append(self.item)
             while not value and self.item in items:
                 items.remove(self.item)
+            if not items:
+                # Emptied in place, a list with a comment would be written as YAML that is not valid.
+                section[key] = []
         elif value is None:
             del section[key]
         else:
@@ -46,10 +49,16 @@ class Setting(BaseModel, frozen=True):
         items = section.get(key)
         if not isinstance(items, list | None):
             raise InstallError(f"{file.path}: {'.'.join(self.keys)}: write a list, such as [one, two]")
-        # A list with an anchor also stands under some other key, which must not change with it.
-        if items is None or getattr(getattr(items, "anchor", None), "value", None):
+        # Through an anchor, a list may also stand under some other key, which must not change with it.
+        if items is None or sum(leaf is items for leaf in _values(file.data)) > 1:
             items = section[key] = list(items or ())
         return items
+
+
+def _values(data: object) -> Iterator[object]:
+    yield data
+    for child in data.values() if isinstance(data, dict) else ():
+        yield from _values(child)
 
 
 def listed(*keys: str, item: str) -> Setting:

@@ -113,7 +113,7 @@ def _with_typed_lines(edited: str, untouched: str, typed: str) -> str:
     return "".join(f"{line}\n" for line in new)
 
 
-class _Bare(str):
+class Bare(str):
     """A scalar that the user typed without quotes, and that YAML 1.1 and 1.2 read differently."""
 
 
@@ -131,7 +131,7 @@ def _is_text_to_readers(text: str) -> bool:
 class _Constructor(RoundTripConstructor):
     def construct_text(self, node: ScalarNode) -> object:
         text = self.construct_scalar(node)
-        return _Bare(text) if type(text) is str and not _is_text_to_readers(text) else text
+        return Bare(text) if type(text) is str and not _is_text_to_readers(text) else text
 
     def construct_number(self, node: ScalarNode) -> _Number:
         number = _Number(self.construct_yaml_float(node))
@@ -141,7 +141,7 @@ class _Constructor(RoundTripConstructor):
 
 class _Representer(RoundTripRepresenter):
     def represent_text(self, text: str) -> ScalarNode:
-        bare = isinstance(text, _Bare) or _is_text_to_readers(text)
+        bare = isinstance(text, Bare) or _is_text_to_readers(text)
         return self.represent_scalar(_TEXT, str(text), style=None if bare else '"')
 
     def represent_number(self, number: _Number) -> ScalarNode:
@@ -152,7 +152,7 @@ _Constructor.add_constructor(_TEXT, _Constructor.construct_text)
 _Constructor.add_constructor(_FLOAT, _Constructor.construct_number)
 _Representer.add_representer(_Number, _Representer.represent_number)
 _Representer.add_representer(str, _Representer.represent_text)
-_Representer.add_representer(_Bare, _Representer.represent_text)
+_Representer.add_representer(Bare, _Representer.represent_text)
 
 
 def _in_the_style_of(text: str) -> YAML:
