@@ -1,8 +1,10 @@
 """Commands to the persona. Each takes a bare value, or JSON."""
 
-from typing import Annotated, ClassVar, Self
+import re
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
@@ -11,7 +13,9 @@ from embody_mqtt.protocol.wire import (
     Id,
     Label,
     Message,
+    Prose,
     Seconds,
+    Text,
     ToolName,
     Word,
     check_size,
@@ -20,6 +24,8 @@ from embody_mqtt.protocol.wire import (
 )
 
 Switch = Annotated[bool, BeforeValidator(fold_word)]
+
+_IMAGE_URL = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/]+={0,2}")
 
 
 class Command(Message):
@@ -110,13 +116,135 @@ class SetSleep(Command):
         return not self.sleep
 
 
+class Show(Command):
+    """Puts something on the face's stage. An image is a `data:` URL, so that no body fetches anything."""
+
+    name = "show"
+    bare = "content"
+    max_bytes = limits.PACKET_BYTES
+
+    title: Label = ""
+    content: str = ""
+    format: Word[Literal["text", "markdown", "image"]] = "text"
+    hide: Switch = False
+
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if len(self.content.encode()) > limits.MEDIA_BYTES:
+            raise ValueError(f"content: longer than {limits.MEDIA_BYTES // 10**6} MB")
+        if not self.hide and not self.content.strip():
+            raise ValueError("content: there is nothing to show")
+        if not self.hide and self.format == "image" and not _IMAGE_URL.fullmatch(self.content):
+            raise ValueError("content: an image must be a URL of the form data:image/png;base64,…")
+        return self
+
+    @property
+    def ends_something(self) -> bool:
+        return self.hide
+
+
+class Say(Command):
+    name = "say"
+    bare = "text"
+
+    text: Prose
+    mood: Word[Mood] | None = None
+    node: Id | None = None
+    urgent: Switch = False
+
+
+class Attachment(Message):
+    name: Label = "attachment"
+    media_type: Annotated[str, StringConstraints(pattern=r"^[\w.+-]+/[\w.+-]+$", max_length=128)]
+    # Base64.
+    data: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9+/]*={0,2}$")]
+
+
+class Ask(Command):
+    name = "ask"
+    bare = "text"
+    max_bytes = limits.PACKET_BYTES
+
+    text: Prose
+    id: Id | None = None
+    speak: Switch = True
+    node: Id | None = None
+    # Leave the whole answer on `answers/<id>`, for an asker that cannot follow a stream.
+    keep: Switch = False
+    # Replace the running turn, where the default is to wait for it.
+    interrupt: Switch = False
+    attachments: Annotated[tuple[Attachment, ...], Field(max_length=limits.ATTACHMENTS)] = ()
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if sum(len(each.data) for each in self.attachments) > limits.MEDIA_BYTES:
+            raise ValueError(f"attachments: larger than {limits.MEDIA_BYTES // 10**6} MB")
+        if self.keep and not self.id:
+            raise ValueError("keep: needs an id, which names the answer's topic")
+        return self
+
+
+class Utterance(Message):
+    role: Word[Literal["user", "assistant"]]
+    content: Text
+
+
+class NewConversation(Command):
+    """`messages` is what the new conversation starts with, for a brain that can be given a past."""
+
+    name = "conversation"
+    bare = "action"
+    max_bytes = limits.MEDIA_BYTES
+
+    action: Word[Literal["new"]] = "new"
+    messages: tuple[Utterance, ...] = ()
+
+
+class Stop(Command):
+    """Ends speech, and the turn that a body started. With `node`, only that room's."""
+
+    name = "stop"
+    bare = "action"
+
+    action: Word[Literal["stop"]] = "stop"
+    node: Id | None = None
+
+    @property
+    def ends_something(self) -> bool:
+        return True
+
+
+class Answer(Command):
+    """`choice` is `approve`, `deny` or an offered choice. `text` answers a clarifying question freely."""
+
+    name = "answer"
+
+    id: Id
+    choice: Prose | None = None
+    text: Prose | None = None
+
+    @classmethod
+    def from_bare(cls, text: str) -> dict[str, str]:
+        return dict(zip(("id", "choice"), text.split(maxsplit=1), strict=False))
+
+    @model_validator(mode="after")
+    def _check_given(self) -> Self:
+        if not self.choice and not self.text:
+            raise ValueError("write the question's id, a space, and the choice")
+        return self
+
+
 COMMANDS: dict[str, type[Command]] = {
-    command.name: command for command in (SetState, SetMood, SetExpression, Touch, SetSleep)
+    command.name: command
+    for command in (
+        *(SetState, SetMood, SetExpression, Touch, SetSleep),
+        *(Show, Say, Ask, NewConversation, Stop, Answer),
+    )
 }
 
 
-def parse_command(name: str, payload: bytes) -> Command:
+def parse_command(name: str, payload: bytes, known: Mapping[str, type[Command]] = COMMANDS) -> Command:
     """Raises PayloadError."""
-    if name not in COMMANDS:
-        raise PayloadError(f"there is no such command; the commands are {', '.join(COMMANDS)}")
-    return COMMANDS[name].parse(payload)
+    if name not in known:
+        raise PayloadError(f"there is no such command; the commands are {', '.join(known)}")
+    return known[name].parse(payload)

@@ -26,6 +26,8 @@ class Question(Message):
     text: Text
     choices: tuple[Text, ...] = ()
     answerable: bool = False
+    # Whole seconds left, brought up to date every few seconds. None where the agent does not know.
+    expires_in: int | None = None
 
     def line(self) -> str:
         """For small devices. What they cannot show whole, they must not answer, so it is a notice."""
@@ -61,6 +63,19 @@ class Event(Message):
     model_config = ConfigDict(extra="allow")
 
     event_type: Literal["turn_finished", "turn_failed", "question", "touched", "wake"]
+
+
+class Reply(Message):
+    """A piece of an answer. `seq` 0 acknowledges the ask, and exactly one piece is `final`."""
+
+    id: Id
+    seq: int = 0
+    # Only what is new.
+    text: Text = ""
+    final: bool = False
+    error: Text | None = None
+    speak: bool = True
+    node: Id | None = None
 
 
 class Refusal(Message):

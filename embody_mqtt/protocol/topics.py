@@ -17,6 +17,12 @@ ERRORS = "errors"
 HEARTBEAT = "heartbeat"
 ROLL = "roll"
 
+# Under nodes/<node id>/.
+SETTINGS = "settings"
+LEVEL = "level"
+HEARD = "heard"
+SAID = "said"
+
 ANY = "+"
 
 
@@ -43,3 +49,7 @@ def node_command(node_id: str, name: str) -> str:
 def last_level(topic: str) -> str:
     """The member's id in a report's topic, or the command's name in a command's."""
     return topic.rpartition("/")[2]
+
+
+def node_of(topic: str) -> str:
+    return topic.split("/")[1]

@@ -36,10 +36,17 @@ def _within_text_limit(text: str) -> str:
     return text
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("there is no text")
+    return text.strip()
+
+
 _Word = TypeVar("_Word")
 Word = Annotated[_Word, BeforeValidator(fold_word)]
 Id = Annotated[str, StringConstraints(pattern=limits.ID_PATTERN)]
 Text = Annotated[str, AfterValidator(_within_text_limit)]
+Prose = Annotated[Text, AfterValidator(_not_blank)]
 Label = Annotated[Text, AfterValidator(lambda text: one_line(text, limits.LABEL_CHARACTERS))]
 ToolName = Annotated[Text, AfterValidator(lambda text: one_line(text, limits.TOOL_CHARACTERS))]
 Seconds = Annotated[float, Field(ge=0, le=limits.TTL_SECONDS)]

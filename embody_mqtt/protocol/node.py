@@ -1,0 +1,160 @@
+"""What a node publishes under `nodes/<node id>/`, and the commands that it takes there."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from embody_mqtt.protocol.commands import Command, Switch
+from embody_mqtt.protocol.wire import Message, Seconds, Text, Word
+
+# How long a `watch` keeps the microphone's level coming.
+WATCH_SECONDS = 10
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Byte = Annotated[int, Field(ge=0, le=255)]
+OnOff = Annotated[Literal["ON", "OFF"], BeforeValidator(lambda word: str(word).strip().upper())]
+
+
+class Viseme(StrEnum):
+    REST = "rest"
+    CLOSED = "closed"
+    TEETH = "teeth"
+    OPEN = "open"
+    WIDE = "wide"
+    ROUND = "round"
+    PUCKER = "pucker"
+    LIP = "lip"
+
+
+class Level(Message):
+    """A stretch of speech that is about to sound, or one reading of the microphone."""
+
+    # Loudness, one value for each `step` seconds, the first of them `delay` seconds from now.
+    mouth: Annotated[tuple[Share, ...], Field(max_length=500)] | None = None
+    # One for each value of `mouth`, where the engine gives timings.
+    visemes: Annotated[tuple[Viseme, ...], Field(max_length=500)] | None = None
+    step: Annotated[float, Field(ge=0.005, le=1)] = 0.02
+    delay: Annotated[float, Field(ge=-1, le=10)] = 0
+    # The speech was cut off: forget what is still to come.
+    stop: bool = False
+    # The microphone, as shares of full scale.
+    rms: Share | None = None
+    peak: Share | None = None
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude_unset=True)
+
+
+class Caption(Message):
+    text: Text
+
+
+class Rgb(Message):
+    r: Byte
+    g: Byte
+    b: Byte
+
+
+class LightState(Message):
+    """As Home Assistant's JSON light reads it."""
+
+    state: OnOff = "ON"
+    brightness: Byte = 255
+    color_mode: Literal["rgb"] = "rgb"
+    color: Rgb = Rgb(r=255, g=255, b=255)
+    effect: str = "persona"
+
+
+class Settings(Message):
+    """A node's real values. What the node lacks is left out."""
+
+    volume: int | None = None
+    mic_gain: int | None = None
+    brightness: int | None = None
+    mute: bool | None = None
+    light: LightState | None = None
+    listening: bool | None = None
+    speaking: bool | None = None
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+
+class PushToTalk(Command):
+    """A `start` with a `ttl` is a held button: the recording ends unless it is repeated in time."""
+
+    name = "ptt"
+    bare = "action"
+
+    action: Word[Literal["start", "stop"]]
+    ttl: Seconds | None = None
+
+    @property
+    def ends_something(self) -> bool:
+        return self.action == "stop"
+
+
+class SetVolume(Command):
+    name = "volume"
+    bare = "value"
+
+    value: Annotated[float, Field(ge=0, le=150)]
+
+
+class SetMicGain(Command):
+    name = "mic_gain"
+    bare = "value"
+
+    value: Annotated[float, Field(ge=0, le=150)]
+
+
+class SetBrightness(Command):
+    name = "brightness"
+    bare = "value"
+
+    value: Annotated[float, Field(ge=0, le=100)]
+
+
+class SetMute(Command):
+    name = bare = "mute"
+
+    mute: Switch
+
+    @property
+    def ends_something(self) -> bool:
+        return self.mute
+
+
+class Watch(Command):
+    """Asks for the microphone's level. Any bare value will do."""
+
+    name = bare = "watch"
+
+
+class SetLight(Command):
+    name = "light"
+    bare = "state"
+
+    state: OnOff | None = None
+    brightness: Byte | None = None
+    color: Rgb | None = None
+    effect: Word[str] | None = None
+
+    @property
+    def ends_something(self) -> bool:
+        return self.state == "OFF"
+
+
+class PowerOff(Command):
+    """No bare value is enough."""
+
+    name = bare = "power"
+
+    confirm: Literal[True]
+
+
+NODE_COMMANDS: dict[str, type[Command]] = {
+    command.name: command
+    for command in (PushToTalk, SetVolume, SetMicGain, SetBrightness, SetMute, Watch, SetLight, PowerOff)
+}
