@@ -4,7 +4,6 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -14,7 +13,7 @@ from embody_mqtt.bus.mirror import Follower, Mirror
 from embody_mqtt.bus.station import Handler, Station
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
-from embody_mqtt.errors import BrokerError, PayloadError
+from embody_mqtt.errors import BrokerError
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Command
 from embody_mqtt.protocol.messages import Snapshot
@@ -71,11 +70,10 @@ class Client(Station):
         members: dict[str, Report] = {}
         directed = threading.Event()
 
-        def note(topic: str, payload: bytes) -> None:
-            with suppress(PayloadError):
-                members[topics.last_level(topic)] = Report.parse(payload)
+        def note(topic: str, report: Report) -> None:
+            members[topics.last_level(topic)] = report
 
-        self.on(topics.member(topics.ANY), note)
+        self.on_message(topics.member(topics.ANY), Report, note)
         self.follow(lambda snapshot: directed.set() if snapshot else None)
         directed.wait(_DIRECTOR_SECONDS)
         time.sleep(_STRAGGLER_SECONDS)

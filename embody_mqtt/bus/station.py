@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
@@ -12,12 +12,14 @@ from embody_mqtt.bus.link import CONNECT_SECONDS, Link, Will
 from embody_mqtt.bus.loop import Action, Loop, guarded
 from embody_mqtt.bus.timing import Timing
 from embody_mqtt.config import Config
-from embody_mqtt.errors import BrokerError
+from embody_mqtt.errors import BrokerError, PayloadError
 from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.wire import Message
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[str, bytes], object]
+_Message = TypeVar("_Message", bound=Message)
 _ROUTE_CACHE_SIZE = 1024
 
 
@@ -65,6 +67,26 @@ class Station:
     def on_value(self, topic_filter: str, handler: Handler) -> None:
         """Hear a retained topic: its stored value, then each new one."""
         self.route(topic_filter, live=handler, replayed=handler)
+
+    def on_message(
+        self,
+        topic_filter: str,
+        kind: type[_Message],
+        handler: Callable[[str, _Message], object],
+        *,
+        stored: bool = False,
+    ) -> None:
+        """As `on`, or with `stored` as `on_value`, for the payloads that are valid messages of this kind."""
+
+        def parse(topic: str, payload: bytes) -> None:
+            try:
+                message = kind.parse(payload)
+            except PayloadError as error:
+                log.debug("ignored a message on %s: %s", topic, error)
+            else:
+                handler(topic, message)
+
+        self.route(topic_filter, live=parse, replayed=parse if stored else None)
 
     def route(self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None) -> None:
         self.loop.run(partial(self._add_route, _Route(self.whole(topic_filter), live, replayed)))

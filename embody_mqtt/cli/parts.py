@@ -37,9 +37,8 @@ class Part(NamedTuple):
 def _start_face(body: Body) -> str:
     from embody_mqtt.relay import Relay
 
-    relay = body.stack.enter_context(Relay(body.config, demo=body.demo))
-    body.presence.follow(relay.show)
-    return relay.link
+    relay = body.stack.enter_context(Relay(body.presence, demo=body.demo))
+    return f"{relay.link} (view only: {relay.view_link})" if relay.view_link else relay.link
 
 
 PARTS = {

@@ -7,6 +7,7 @@ from embody_mqtt.protocol.wire import Label, Word
 
 
 class Agent(Section):
+    allow_approve: bool = False
     # None stands for every platform.
     show_platforms: Several[Word[str]] | None = None
     tool_labels: dict[str, Label] = Field(default_factory=dict)

@@ -1,16 +1,51 @@
 """The `face` section: the relay and the page that it serves."""
 
-from pydantic import Field
+import re
+from pathlib import Path
+from typing import Annotated
 
-from embody_mqtt.config.fields import Secret, Section, Several, TopicId
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from embody_mqtt.config.fields import File, Secret, Section, Several, beside_the_file
+from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.wire import Seconds, Word
+
+
+def _checked_site(site: str) -> str:
+    """It goes into a header, where a space or a semicolon would start another rule."""
+    if not re.fullmatch(r"\*|(https?://)?[a-z0-9*.-]+(:[0-9*]+)?/?", site):
+        raise ValueError("write each as a site, such as http://homeassistant.local:8123")
+    return site.rstrip("/")
 
 
 class Face(Section):
     enabled: bool = True
     host: str = "127.0.0.1"
     port: int = Field(default=8830, ge=0, le=65535)
-    theme: Word[TopicId] = "default"
+    # The name of one of ours, or the path of the user's own.
+    theme: str = "default"
     mood_hold: Seconds = 8.0
+    captions: bool = False
+    view_only: bool = False
     token: Secret | None = None
     allowed_hosts: Several[Word[str]] = ()
+    frame_ancestors: Several[Word[Annotated[str, AfterValidator(_checked_site)]]] = ()
+    cert_file: File | None = None
+    key_file: File | None = None
+
+    @field_validator("theme")
+    @classmethod
+    def _name_or_path(cls, theme: str, info: ValidationInfo) -> str:
+        if theme.lower().endswith(".json"):
+            return str(beside_the_file(Path(theme), info))
+        if not re.fullmatch(limits.ID_PATTERN, theme.strip()):
+            raise ValueError("write a theme's name, or the path of a .json file")
+        return theme.strip().lower()
+
+    @property
+    def theme_file(self) -> Path | None:
+        return Path(self.theme) if "." in self.theme else None
+
+    @property
+    def theme_name(self) -> str:
+        return Path(self.theme).stem

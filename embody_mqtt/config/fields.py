@@ -58,7 +58,7 @@ def _checked_id(text: str) -> str:
     return text
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     try:
         return folder / path.expanduser()
@@ -78,5 +78,5 @@ def _split_commas(value: object) -> object:
 _Item = TypeVar("_Item")
 Several = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
 TopicId = Annotated[str, AfterValidator(_checked_id)]
-File = Annotated[Path, AfterValidator(_beside_the_file)]
+File = Annotated[Path, AfterValidator(beside_the_file)]
 Secret = Annotated[SecretStr, BeforeValidator(_as_text)]

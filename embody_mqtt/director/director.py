@@ -28,7 +28,7 @@ class Director:
         self._member = member
         config = member.config
         self._info = Info(
-            name=config.persona.name, theme=config.face.theme, palette=config.palette()
+            name=config.persona.name, theme=config.face.theme_name, palette=config.palette()
         ).encode()
         self._retained = RetainedTopics(
             member, [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO]

@@ -38,6 +38,9 @@ class Presence(Member):
         self._holder = Holder(config.face.mood_hold, sleep=self._sleep_file.on)
         self._rate = RateLimit()
         self._handlers: dict[type[Command], list[Callable[[Any], object]]] = {}
+        # Called when a member comes, goes, gets ready, or changes its abilities.
+        self.when_members_change: list[Action] = []
+        self._members: object = None
         self._mirror = Mirror(self)
         self._director = Director(self, on_ready=self._refresh)
         self._expiry = self.loop.alarm(self._refresh)
@@ -98,6 +101,11 @@ class Presence(Member):
             self._director.resign()
             self._mirror.show_own(None)
         self._refresh()
+        members = [(id_, each.ready, each.node, each.abilities) for id_, each in self.roster.live.items()]
+        if members != self._members:
+            self._members = members
+            for action in self.when_members_change:
+                guarded(action)
 
     def _refresh(self) -> None:
         if not self._may_act():

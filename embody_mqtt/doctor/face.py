@@ -2,9 +2,11 @@
 
 import errno
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import closing
-from http.client import HTTPConnection, HTTPException
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 
@@ -25,7 +27,7 @@ def probe(setup: Setup) -> Iterator[Finding]:
         if error.errno != errno.EADDRINUSE:
             cause = str(error.strerror).partition(" (")[0]
             yield failure(f"cannot listen on {place}: {cause}", "Check face.host and face.port.")
-        elif _is_our_relay(_BY_LOOPBACK.get(face.host, face.host), face.port):
+        elif _is_our_relay(_BY_LOOPBACK.get(face.host, face.host), face.port, bool(face.cert_file)):
             yield ok(f"served on {place}")
         else:
             yield failure(f"another program holds {place}", "Stop that program, or change face.port.")
@@ -33,10 +35,12 @@ def probe(setup: Setup) -> Iterator[Finding]:
         yield advice(f"not served yet; {place} is free", "Start it with `embody run`.")
 
 
-def _is_our_relay(host: str, port: int) -> bool:
+def _is_our_relay(host: str, port: int, tls: bool) -> bool:
     """hermes-embodiment has the same port and routes, but no security policy. The page needs no token."""
+    # The certificate names the face as tablets reach it, and nothing secret is sent.
+    connect = partial(HTTPSConnection, context=ssl._create_unverified_context()) if tls else HTTPConnection
     try:
-        with closing(HTTPConnection(host, port, timeout=_ANSWER_SECONDS)) as connection:
+        with closing(connect(host, port, timeout=_ANSWER_SECONDS)) as connection:
             connection.request("GET", "/")
             answer = connection.getresponse()
             return "Content-Security-Policy" in answer.headers and b"embody" in answer.read(65536).lower()

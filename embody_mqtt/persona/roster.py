@@ -59,6 +59,14 @@ class Roster:
         ]
         return min(able, key=lambda pair: _order(*pair))[0] if able else None
 
+    def nodes(self) -> dict[str, frozenset[str]]:
+        """The abilities of each live node, by its stable id."""
+        found: dict[str, frozenset[str]] = {}
+        for report in self.live.values():
+            if report.node:
+                found[report.node] = found.get(report.node, frozenset()).union(report.abilities)
+        return found
+
     def candidates(self) -> Iterable[tuple[str, Report]]:
         """The other live members that may direct."""
         return (

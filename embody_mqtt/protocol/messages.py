@@ -11,6 +11,10 @@ from embody_mqtt.protocol.wire import Id, Message, Text, one_line
 
 PROTOCOL_VERSION = 1
 
+# The choices of an approval.
+APPROVE = "approve"
+DENY = "deny"
+
 
 class QuestionKind(StrEnum):
     APPROVAL = "approval"

@@ -1,17 +1,26 @@
 """Fans the persona out to the open event streams. Whoever feeds it is never kept waiting."""
 
 import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 from cheroot.server import HTTPRequest
 from pydantic_core import to_json
 
 from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.vocabulary import State
+from embody_mqtt.relay.rooms import Rooms
 from embody_mqtt.relay.stream import Stream
 
 MAX_STREAMS = 24
 
 _LOST = Snapshot(state=State.AWAY).model_dump(mode="json") | {"state": "lost", "status": ""}
+
+
+class Viewer(NamedTuple):
+    node: str | None = None
+    # It has offered the browser's own voice.
+    speaks: bool = False
 
 
 def _document(snapshot: Snapshot | None) -> bytes:
@@ -20,40 +29,79 @@ def _document(snapshot: Snapshot | None) -> bytes:
     return to_json({**vars(snapshot), "status": snapshot.label})
 
 
-def _frame(document: bytes) -> bytes:
-    return b"data: %b\n\n" % document
+def _frame(document: bytes, event: str = "") -> bytes:
+    """What hermes-embodiment did not send has a name, so that its clients never see it."""
+    return (b"event: %b\n" % event.encode() if event else b"") + b"data: %b\n\n" % document
 
 
 class Feed:
-    def __init__(self) -> None:
+    def __init__(self, own_node: str) -> None:
+        self.snapshot: Snapshot | None = None
         self.document = _document(None)
-        self._streams: set[Stream] = set()
+        self.rooms = Rooms(own_node)
+        self._stage = b""
+        self._streams: dict[Stream, Viewer] = {}
         self._closed = False
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
 
     def show(self, snapshot: Snapshot | None) -> None:
         document = _document(snapshot)
         frame = _frame(document)
         with self._lock:
-            self.document = document
+            self.snapshot, self.document = snapshot, document
             for stream in self._streams:
                 stream.offer(frame)
 
-    def open(self, request: HTTPRequest) -> Stream | None:
+    def show_rooms(self, rooms: Rooms) -> None:
+        with self._lock:
+            before, self.rooms = self.rooms, rooms
+            self._lock.notify_all()
+            for stream, viewer in self._streams.items():
+                if rooms.controls(viewer.node) != before.controls(viewer.node):
+                    stream.offer(self._controls(viewer))
+
+    def wait_for_rooms(self, wanted: Callable[[Rooms], bool], seconds: float) -> Rooms:
+        with self._lock:
+            self._lock.wait_for(lambda: wanted(self.rooms), seconds)
+            return self.rooms
+
+    def show_stage(self, content: dict[str, str] | None) -> None:
+        frame = _frame(to_json({"show": content}))
+        with self._lock:
+            self._stage = frame if content else b""
+            for stream in self._streams:
+                stream.offer(frame)
+
+    def tell(self, data: object, event: str = "", to: Callable[[Viewer], bool] = lambda _: True) -> None:
+        frame = _frame(to_json(data), event)
+        with self._lock:
+            for stream, viewer in self._streams.items():
+                if to(viewer):
+                    stream.offer(frame)
+
+    def open(self, request: HTTPRequest, viewer: Viewer) -> Stream | None:
         """A stream that starts with the present moment, or None when there is no room."""
         with self._lock:
             if self._closed or len(self._streams) >= MAX_STREAMS:
                 return None
-            stream = Stream(request, _frame(self.document))
-            self._streams.add(stream)
+            stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage)
+            self._streams[stream] = viewer
             return stream
 
     def release(self, stream: Stream) -> None:
         with self._lock:
-            self._streams.discard(stream)
+            self._streams.pop(stream, None)
+
+    @property
+    def has_speaker(self) -> bool:
+        with self._lock:
+            return any(viewer.speaks for viewer in self._streams.values())
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for stream in self._streams:
                 stream.end()
+
+    def _controls(self, viewer: Viewer) -> bytes:
+        return _frame(to_json(self.rooms.controls(viewer.node)), "controls")

@@ -1,14 +1,16 @@
 """Who may talk to the relay."""
 
+import hmac
 import secrets
 import socket
-from collections.abc import Iterable
+from enum import IntEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Request, abort
 
+from embody_mqtt.config import Config, state_folder
 from embody_mqtt.errors import ConfigError
 
 
@@ -46,13 +48,28 @@ def _name_in(authority: str) -> str:
         return ""
 
 
+class Access(IntEnum):
+    NONE = 0
+    VIEW = 1
+    CONTROL = 2
+    APPROVE = 3
+
+
 class Guard:
-    def __init__(self, host: str, allowed_hosts: Iterable[str], token: str | None) -> None:
-        self._on_network = not is_loopback(host)
-        self._allowed = {_name_in(name) for name in allowed_hosts} - {""}
+    def __init__(self, config: Config) -> None:
+        face = config.face
+        self._on_network = not is_loopback(face.host)
+        self._allowed = {_name_in(name) for name in face.allowed_hosts} - {""}
         machine = socket.gethostname().lower()
-        self._own = {host.lower(), machine, f"{machine}.local"} if self._on_network else set()
-        self._token = token
+        self._own = {face.host.lower(), machine, f"{machine}.local"} if self._on_network else set()
+        self._ceiling = Access.VIEW if face.view_only else Access.APPROVE
+        # A further host name means a proxy, which brings the network to a loopback port.
+        self.needs_token = bool(face.token or face.allowed_hosts or self._on_network)
+        self.token = face.token.get_secret_value() if face.token else None
+        could_approve = config.agent.allow_approve or config.mqtt.endpoint.username
+        if not self.token and (self.needs_token or could_approve):
+            self.token = saved_token(state_folder() / "face-token")
+        self.view_token = self.token and hmac.digest(self.token.encode(), b"view", "sha256")[:16].hex()
 
     def check_site(self, request: Request) -> None:
         """Keeps other sites' pages out, those that point their own name at this machine included."""
@@ -63,13 +80,20 @@ class Guard:
         if origin and origin.partition("://")[2] != host and _name_in(origin) not in self._allowed:
             abort(403, "requests from another site's page are refused")
 
-    def check_token(self, request: Request) -> None:
-        if self._token is None:
-            return
+    def access(self, request: Request) -> Access:
         bearer = request.authorization.token if request.authorization else None
-        given = bearer or request.args.get("token", "")
-        if not secrets.compare_digest(given.encode(), self._token.encode()):
+        given = (bearer or request.args.get("token", "")).encode()
+        for token, granted in ((self.token, self._ceiling), (self.view_token, Access.VIEW)):
+            if token and secrets.compare_digest(given, token.encode()):
+                return granted
+        return Access.NONE if self.needs_token else min(Access.CONTROL, self._ceiling)
+
+    def check_access(self, request: Request) -> None:
+        access = self.access(request)
+        if access is Access.NONE:
             abort(401, "the token is missing or wrong; open the link that `embody run` prints")
+        if access is Access.VIEW and request.method == "POST":
+            abort(403, "this face is view-only")
 
     def _is_ours(self, name: str) -> bool:
         # An address is safe where a name is not: nobody can rebind it.

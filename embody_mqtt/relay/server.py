@@ -4,17 +4,20 @@ import logging
 import socket
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlencode
 
 from cheroot import wsgi
+from cheroot.ssl.builtin import BuiltinSSLAdapter
 
-from embody_mqtt.config import Config, state_folder
+from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import EmbodyError
-from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.relay.app import SERVER_REQUEST, create_app
+from embody_mqtt.relay.bridge import Bridge
+from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.relay.feed import MAX_STREAMS, Feed
-from embody_mqtt.relay.guard import Guard, address, is_loopback, saved_token
+from embody_mqtt.relay.guard import Guard, address
 
 log = logging.getLogger(__name__)
 
@@ -53,21 +56,26 @@ class _Server(wsgi.Server):
         log.log(level if level >= logging.ERROR else logging.DEBUG, "%s", msg, exc_info=traceback)
 
 
-class Relay:
-    """Serves the face while it is entered. It shows `lost` until `show` is given a snapshot."""
+def _tls(cert_file: Path, key_file: Path) -> BuiltinSSLAdapter:
+    try:
+        return BuiltinSSLAdapter(str(cert_file), str(key_file))
+    except OSError as error:
+        raise RelayError(f"cannot use face.cert_file and face.key_file: {error.strerror}") from None
 
-    def __init__(self, config: Config, *, demo: bool = False) -> None:
-        face = config.face
+
+class Relay:
+    """Serves the face while it is entered. Make it before the presence starts."""
+
+    def __init__(self, presence: Presence, *, demo: bool = False) -> None:
+        face = presence.config.face
         self._host, self._port = face.host, face.port
-        self._token = face.token.get_secret_value() if face.token else None
-        # A further host name means a proxy, which brings the network to a loopback port.
-        if not self._token and (face.allowed_hosts or not is_loopback(face.host)):
-            self._token = saved_token(state_folder() / "face-token")
-        self._feed = Feed()
-        guard = Guard(face.host, face.allowed_hosts, self._token)
+        self._guard = Guard(presence.config)
+        self.feed = Feed(presence.config.node.id)
+        Bridge(presence, self.feed)
+        BrowserVoice(presence, self.feed)
         self._server = _Server(
             (face.host, face.port),
-            create_app(config, self._feed, guard, demo=demo),
+            create_app(presence, self.feed, self._guard, demo=demo),
             numthreads=MAX_STREAMS + _SPARE_THREADS,
             request_queue_size=64,
             timeout=_STALL_SECONDS,
@@ -75,21 +83,27 @@ class Relay:
         )
         self._server.gateway = _Gateway
         self._server.max_request_header_size = 64 * 1024
+        if face.cert_file:
+            self._server.ssl_adapter = _tls(face.cert_file, face.key_file or face.cert_file)
 
     @property
     def link(self) -> str:
         """What to open in a browser. It holds the token, if there is one, so it is not for a log."""
+        return self._link(self._guard.token)
+
+    @property
+    def view_link(self) -> str | None:
+        """For a screen that may only watch. None where anyone who reaches the port may control."""
+        return self._link(self._guard.view_token) if self._guard.needs_token else None
+
+    def _link(self, token: str | None) -> str:
         literal, host = address(self._host), self._host
         if literal and literal.is_unspecified:
             host = socket.gethostname()
         elif ":" in host:
             host = f"[{host}]"
-        query = "?" + urlencode({"token": self._token}) if self._token else ""
-        return f"http://{host}:{self._port}/{query}"
-
-    def show(self, snapshot: Snapshot | None) -> None:
-        """Never blocks."""
-        self._feed.show(snapshot)
+        query = "?" + urlencode({"token": token}) if token else ""
+        return f"{'https' if self._server.ssl_adapter else 'http'}://{host}:{self._port}/{query}"
 
     def __enter__(self) -> Self:
         listening: Future[None] = Future()
@@ -108,7 +122,7 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._feed.close()
+        self.feed.close()
         self._server.stop()
 
     def _serve(self, listening: Future[None]) -> None:

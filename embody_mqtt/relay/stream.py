@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from queue import Empty, SimpleQueue
 from cheroot.server import HTTPRequest
 
 BACKLOG_FRAMES = 256
+BACKLOG_BYTES = 16_000_000
 PULSE_SECONDS = 2.0
 
 # A comment would keep the connection open too, but a page cannot see one, and so could not miss it.
@@ -30,13 +32,15 @@ class Stream:
         self._frames.put(first_frame)
         # Frames that are queued or being written. While there are any, no frame may overtake them.
         self._owed = 1
+        self._owed_bytes = len(first_frame)
 
     def offer(self, frame: bytes) -> None:
         with self._lock:
-            if self._owed >= BACKLOG_FRAMES:
+            if self._owed >= BACKLOG_FRAMES or self._owed_bytes >= BACKLOG_BYTES:
                 self._hang_up()
             elif self._owed or not self._write_at_once(frame):
                 self._owed += 1
+                self._owed_bytes += len(frame)
                 self._frames.put(frame)
 
     def end(self) -> None:
@@ -55,10 +59,11 @@ class Stream:
             yield frame
             with self._lock:
                 self._owed -= 1
+                self._owed_bytes -= len(frame)
 
     def _write_at_once(self, frame: bytes) -> bool:
         """Waking the request's thread would take as long as all the rest of a frame's way."""
-        if len(frame) > _SMALL_BYTES:
+        if len(frame) > _SMALL_BYTES or isinstance(self._socket, ssl.SSLSocket):
             return False
         if self._request.chunked_write:
             frame = b"%x\r\n%b\r\n" % (len(frame), frame)
@@ -74,4 +79,5 @@ class Stream:
     def _hang_up(self) -> None:
         """Also frees the request's thread, if it is stuck in a write."""
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            # Not the TLS socket's own, which would let a write in progress go out in the clear.
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)

@@ -1,0 +1,52 @@
+"""Carries what happens on the broker, beyond the snapshot, to the faces that it concerns."""
+
+from dataclasses import replace
+
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Show, Touch
+from embody_mqtt.protocol.messages import Refusal, Reply
+from embody_mqtt.protocol.node import Caption, Level, Settings
+from embody_mqtt.relay.feed import Feed
+from embody_mqtt.relay.stage import Stage
+
+
+class Bridge:
+    def __init__(self, presence: Presence, feed: Feed) -> None:
+        self._presence, self._feed = presence, feed
+        presence.follow(feed.show)
+        presence.when_members_change.append(self._on_members)
+        presence.on_command(Show, Stage(feed.show_stage).show)
+        presence.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
+        presence.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
+        presence.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
+        presence.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
+        for leaf in (topics.HEARD, topics.SAID):
+            presence.on_message(topics.node(topics.ANY, leaf), Caption, self._on_caption)
+        presence.on_message(
+            topics.node(topics.ANY, topics.SETTINGS), Settings, self._on_settings, stored=True
+        )
+
+    def _tell(self, node: str | None, data: object, event: str = "") -> None:
+        rooms = self._feed.rooms
+        self._feed.tell(data, event, to=lambda viewer: rooms.follows(viewer.node, node))
+
+    def _on_members(self) -> None:
+        self._feed.show_rooms(replace(self._feed.rooms, abilities=self._presence.roster.nodes()))
+
+    def _on_settings(self, topic: str, settings: Settings) -> None:
+        rooms, node = self._feed.rooms, topics.node_of(topic)
+        if node in rooms.abilities or len(rooms.settings) < limits.MEMBERS:
+            self._feed.show_rooms(replace(rooms, settings={**rooms.settings, node: settings}))
+
+    def _on_caption(self, topic: str, caption: Caption) -> None:
+        self._tell(topics.node_of(topic), caption, topics.last_level(topic))
+
+    def _on_level(self, topic: str, level: Level) -> None:
+        rooms, node = self._feed.rooms, topics.node_of(topic)
+        if level.rms is not None:
+            reading = {"input_rms": level.rms, "input_peak": level.peak or level.rms}
+            self._feed.tell(reading, to=lambda viewer: rooms.pick(viewer.node) == node)
+        else:
+            mouth = level.model_dump(exclude={"rms", "peak"})
+            self._tell(node, {"volume": max(level.mouth or (0,)), **mouth})

@@ -1,0 +1,177 @@
+"""The `/control/*` routes: each checks a request, and sends it on as an MQTT command."""
+
+import secrets
+from time import monotonic
+from typing import Any, TypeVar
+
+from flask import Blueprint, Response, abort, jsonify, request
+
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Answer, Ask, Command, Say, SetMood, SetSleep, Show, Stop, Touch
+from embody_mqtt.protocol.messages import DENY, QuestionKind
+from embody_mqtt.protocol.node import (
+    PowerOff,
+    PushToTalk,
+    SetBrightness,
+    SetMicGain,
+    SetMute,
+    SetVolume,
+    Watch,
+)
+from embody_mqtt.protocol.rate import RateLimit
+from embody_mqtt.protocol.vocabulary import Ability
+from embody_mqtt.protocol.wire import load_json
+from embody_mqtt.relay.feed import Feed
+from embody_mqtt.relay.guard import Access, Guard
+
+_Command = TypeVar("_Command", bound=Command)
+_Fields = dict[str, Any]
+
+_READ_BACK_SECONDS = 1
+_LEVELS = {command.name: command for command in (SetBrightness, SetVolume, SetMicGain)}
+
+
+def _body() -> _Fields:
+    """Whatever its content type: a closing tab can only send a beacon, which is plain text."""
+    try:
+        fields = load_json(request.get_data(as_text=True) or "{}")
+    except ValueError as error:
+        abort(400, f"the body is not JSON: {error}")
+    if not isinstance(fields, dict):
+        abort(400, "the body must be a JSON object")
+    return fields
+
+
+def _wanted_node() -> str | None:
+    return request.args.get("node")
+
+
+class Controls:
+    def __init__(self, presence: Presence, feed: Feed, guard: Guard) -> None:
+        self._presence, self._feed, self._guard = presence, feed, guard
+        self._rate = RateLimit()
+
+    def blueprint(self) -> Blueprint:
+        routes = Blueprint("control", __name__, url_prefix="/control")
+        routes.get("/state")(self.state)
+        routes.post(f"/<any({', '.join(_LEVELS)}):name>")(self.level)
+        to_node = (self.mic_mute, self.ptt, self.watch, self.shutdown, self.camera)
+        to_persona = (
+            self.mood,
+            self.touch,
+            self.sleep,
+            self.show,
+            self.say,
+            self.ask,
+            self.stop,
+            self.answer,
+        )
+        for view in (*to_node, *to_persona):
+            routes.post(f"/{view.__name__}")(view)
+        return routes
+
+    def state(self) -> Response:
+        return jsonify(self._feed.rooms.controls(_wanted_node()))
+
+    def level(self, name: str) -> Response:
+        command = _LEVELS[name].of(_body())
+        node = self._send_to_node(name, command)
+        applied = self._read_back(node, name, round(dict(command)["value"]))
+        return jsonify(ok=True, value=applied, **{name: applied})
+
+    def mic_mute(self) -> Response:
+        fields = _body()
+        is_muted = self._feed.rooms.controls(_wanted_node())["mic_muted"]
+        muted = not is_muted if fields.get("action") == "toggle" else fields.get("muted")
+        if not isinstance(muted, bool):
+            abort(400, 'give "muted" as true or false, or "action": "toggle"')
+        node = self._send_to_node(Ability.MUTE, SetMute(mute=muted))
+        return jsonify(ok=True, mic_muted=self._read_back(node, "mic_muted", muted))
+
+    def ptt(self) -> Response:
+        command = PushToTalk.of(_body())
+        node = self._send_to_node(Ability.LISTEN, command)
+        return jsonify(ok=True, listening=self._read_back(node, "listening", command.action == "start"))
+
+    def watch(self) -> Response:
+        self._send_to_node(Ability.LISTEN, Watch())
+        return jsonify(ok=True)
+
+    def shutdown(self) -> Response:
+        self._send_to_node(Ability.POWER, PowerOff.of(_body()))
+        return jsonify(ok=True, shutting_down=True)
+
+    def camera(self) -> Response:
+        abort(400, "embody-mqtt has no camera")
+
+    def mood(self) -> Response:
+        fields = _body()
+        command = self._send(SetMood.of({"mood": fields.get("value"), **fields}))
+        return jsonify(ok=True, mood=command.mood)
+
+    def touch(self) -> Response:
+        return jsonify(ok=True, zone=self._send(Touch.of(_body())).zone)
+
+    def sleep(self) -> Response:
+        return jsonify(ok=True, sleep=self._send(SetSleep.of(_body())).sleep)
+
+    def show(self) -> Response:
+        fields = _body()
+        command = self._send(Show.of({"hide": fields.get("action") == "hide", **fields}))
+        return jsonify(ok=True, showing=not command.hide)
+
+    def say(self) -> Response:
+        self._send(Say.of({"node": self._room(), **_body()}))
+        return jsonify(ok=True)
+
+    def ask(self) -> Response:
+        command = self._send(Ask.of({"id": secrets.token_hex(8), "node": self._room(), **_body()}))
+        return jsonify(ok=True, id=command.id)
+
+    def stop(self) -> Response:
+        self._send(Stop.of({"node": self._room() if _wanted_node() else None, **_body()}))
+        return jsonify(ok=True)
+
+    def answer(self) -> Response:
+        command = Answer.of(_body())
+        question = self._feed.snapshot.question if self._feed.snapshot else None
+        if not question or question.id != command.id or not question.answerable:
+            abort(400, "that question is not open here")
+        approves = question.kind is QuestionKind.APPROVAL and (command.choice or "").lower() != DENY
+        if approves and self._guard.access(request) is not Access.APPROVE:
+            abort(401, "an approval needs the token; open the link that `embody run` prints")
+        self._send(command)
+        return jsonify(ok=True)
+
+    def _room(self) -> str | None:
+        """Where the answer to this face should be spoken."""
+        rooms = self._feed.rooms
+        return rooms.pick(_wanted_node()) if rooms.can(_wanted_node(), Ability.SPEAK) else None
+
+    def _send(self, command: _Command, node: str | None = None) -> _Command:
+        if not self._presence.is_connected:
+            abort(503, "the relay has no connection to the broker")
+        payload = command.encode().encode()
+        if len(payload) > min(command.max_bytes, limits.PACKET_BYTES - 1024):
+            raise PayloadError("the command is too large for one message")
+        self._rate.admit(command, monotonic())
+        topic = topics.node_command(node, command.name) if node else topics.command(command.name)
+        self._presence.publish(topic, payload)
+        return command
+
+    def _send_to_node(self, ability: str, command: Command) -> str:
+        rooms = self._feed.rooms
+        node = rooms.pick(_wanted_node())
+        if node is None:
+            abort(400, "that node is not connected" if _wanted_node() else "no node is connected")
+        if not rooms.can(node, ability):
+            abort(400, f"the node {node} does not offer {ability}")
+        self._send(command, node)
+        return node
+
+    def _read_back(self, node: str, name: str, wanted: object) -> object:
+        """What the device really has, which may not be what was asked for."""
+        rooms = self._feed.wait_for_rooms(lambda now: now.controls(node)[name] == wanted, _READ_BACK_SECONDS)
+        return rooms.controls(node)[name]
