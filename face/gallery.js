@@ -1,0 +1,46 @@
+/** Every expression and state in every theme, as stills that link to the moving preview. */
+
+import { createCharacter, loadTheme } from "./rig/character.js";
+import { fetchJson } from "./rig/theme.js";
+
+/** The mood that gives each expression its colour. @type {Record<string, string>} */
+const MOODS = {
+  happy: "happy", sad: "sad", loving: "loving", shocked: "surprised", silly: "playful", goofy: "playful",
+  angry: "concerned", mad: "concerned", frustrated: "concerned", exasperated: "concerned",
+};
+const ALSO_STATES = ["listening", "thinking", "speaking", "sleeping"];
+
+/** @param {Element} parent @param {string} tag */
+function add(parent, tag, textContent = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { textContent }));
+}
+
+async function fill() {
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  const poses = await fetchJson("rig/poses.json");
+  /** @type {[string, {state: string} & Record<string, string>][]} */
+  const looks = [];
+  for (const expression of Object.keys(poses.expressions)) {
+    const state = ALSO_STATES.includes(expression) ? expression : "idle";
+    looks.push([expression, { state, expression, mood: MOODS[expression] ?? "neutral" }]);
+  }
+  for (const state of Object.keys(poses.states)) looks.push([state, { state }]);
+
+  const chosen = new URLSearchParams(location.search).get("theme");
+  for (const name of chosen ? [chosen] : ["default", "minnie"]) {
+    const theme = await loadTheme(name);
+    add(main, "h2", name);
+    const section = add(main, "section");
+    for (const [label, look] of looks) {
+      const card = add(section, "a");
+      card.setAttribute("href", `./?${new URLSearchParams({ ...look, theme: name })}`);
+      const character = await createCharacter(card, { theme });
+      character.freeze(1);
+      character.show(look);
+      add(card, "span", label);
+    }
+  }
+  main.dataset.ready = "true";
+}
+
+fill().catch((error) => document.getElementById("note")?.replaceChildren(error.message));

@@ -1,0 +1,126 @@
+/** The whole character in a theme. It needs no CSS, so the SVG also stands alone. */
+
+import { EYE } from "./frame.js";
+import { drawGlasses, HEADS } from "./heads.js";
+import { AROUND, drawProps, ON_FACE } from "./props.js";
+import { group, line, oval, pair, shape, solid } from "./svg.js";
+
+/** @typedef {import("./theme.js").Theme} Theme */
+
+export const VIEW = { x: -285, y: -216, width: 570, height: 412 };
+const DOWN = { x2: 0, y2: 1 };
+
+/** @param {string} id @param {import("./svg.js").Attributes} where @param {[number, string, number?][]} stops */
+function gradient(id, where, ...stops) {
+  return shape(
+    "x2" in where ? "linearGradient" : "radialGradient",
+    { id, ...where },
+    ...stops.map(([offset, colour, opacity = 1]) => shape("stop", { offset, "stop-color": colour, "stop-opacity": opacity })),
+  );
+}
+
+/** @param {Theme} theme */
+function paints({ colors }) {
+  return shape(
+    "defs",
+    {},
+    gradient("shell", { x1: 0.35, x2: 0.6, y2: 1 }, [0.1, colors.shell], [1, colors.shellShade]),
+    gradient("face", { cy: 0.42, r: 0.66 }, [0.35, colors.face], [1, colors.faceShade]),
+    gradient("glow", {}, [0.2, "currentColor", 0.55], [0.6, "currentColor", 0.15], [1, "currentColor", 0]),
+    gradient("underglow", DOWN, [0.62, "currentColor", 0], [1, "currentColor", 0.24]),
+    gradient("gloss", DOWN, [0, "#fff", 0.2], [1, "#fff", 0.02]),
+    gradient("flush", DOWN, [0, "#ff1f3d", 0.85], [1, "#ff1f3d", 0.1]),
+    gradient("white", { cy: 0.45, r: 0.55 }, [0.55, "#fff"], [1, "#c3d0f0"]),
+    gradient("iris", { cy: 0.9, r: 0.85 }, [0.15, colors.iris], [0.9, colors.irisShade]),
+    gradient("cheek", {}, [0, colors.cheek, 0.9], [0.5, colors.cheek, 0.5], [1, colors.cheek, 0]),
+    gradient("heart", DOWN, [0, "#ff85ad"], [1, "#f0134f"]),
+    gradient("water", DOWN, [0, "#d4f4ff"], [1, "#3fa9ff"]),
+  );
+}
+
+/** @param {Theme} theme @param {number} side */
+function eye({ colors, lashes }, side) {
+  const ball = group(
+    { part: `ball${side}`, "clip-path": `url(#aperture${side})` },
+    oval(0, 0, 56, 62, "url(#white)"),
+    group(
+      { part: `iris${side}` },
+      oval(0, 0, 30, 33, "url(#iris)", { stroke: "#0a1440", "stroke-width": 2.5 }),
+      oval(0, -1, 17, 19, "#070a1e"),
+      line("M-17 19Q0 32 17 19", "#fff", 3, { opacity: 0.4 }),
+      oval(-11, -14, 9.5, 10, "#fff"),
+      oval(12, 9, 4, 4, "#fff", { opacity: 0.9 }),
+    ),
+    line("", "#141a4a", 20, { part: `lidShadow${side}`, opacity: 0.18 }),
+  );
+  return group(
+    { transform: `translate(${side * EYE.x} ${EYE.y}) scale(${side} 1)` },
+    shape("clipPath", { id: `aperture${side}` }, shape("path", { part: `aperture${side}` })),
+    group(
+      { part: `eye${side}` },
+      ball,
+      line("", colors.lash, 6, { part: `lid${side}` }),
+      ...(lashes ? [solid("M-3 3Q10 1 15-12Q6-5-5-8Z", colors.lash, { part: `lashes${side}` })] : []),
+    ),
+    line("M28-26L-26 2L28 24", colors.lash, 11, { part: "squeezedEyes" }),
+    oval(0, 0, 33, 33, "none", { part: "blankEyes", stroke: colors.lash, "stroke-width": 7, "stroke-dasharray": "7 13.7" }),
+    solid("", colors.brow, { part: `brow${side}`, stroke: colors.brow, "stroke-width": 6 }),
+  );
+}
+
+/** @param {Theme} theme */
+function mouth({ colors }) {
+  return group(
+    { part: "mouth" },
+    shape("clipPath", { id: "throat" }, shape("path", { part: "throat" })),
+    solid("", colors.mouth, { part: "lips", stroke: colors.lip, "stroke-width": 8 }),
+    group(
+      { "clip-path": "url(#throat)" },
+      oval(0, 0, 80, 80, colors.mouth),
+      group({ part: "tongue" }, oval(-9, 0, 18, 17, colors.tongue), oval(9, 0, 18, 17, colors.tongue)),
+      solid("M-70-50H70V-8Q0 8-70-8Z", "#fff", { part: "teeth" }),
+      group({ part: "grit" }, oval(0, 0, 80, 60, "#fff"), line("M-60 1H60M-26-30v60M0-30v60M26-30v60", "#7c7f9e", 2.5)),
+    ),
+    group(
+      { part: "tongueOut" },
+      solid("M-18 0Q0 4 18 0V17A18 18 0 0 1-18 17Z", colors.tongue, { stroke: colors.mouth, "stroke-width": 2 }),
+      line("M0 6v14", colors.mouth, 2.5, { opacity: 0.4 }),
+    ),
+  );
+}
+
+/** @param {Theme} theme */
+export function drawCharacter(theme) {
+  const { colors } = theme;
+  const blushLines = line("M103 74l4-9M115 75l4-9M127 74l4-9", "#fff", 2.5, { opacity: 0.4 });
+  const features = group(
+    { part: "features" },
+    group({ part: "blush" }, pair(oval(114, 74, 40, 27, "url(#cheek)"), blushLines)),
+    solid("M-10 55Q0 50 10 55Q8 65 0 65Q-8 65-10 55Z", colors.nose),
+    oval(-2, 56, 4, 1.8, "#fff", { opacity: 0.55 }),
+    eye(theme, -1),
+    eye(theme, 1),
+    mouth(theme),
+    ...drawProps(ON_FACE),
+  );
+  return shape(
+    "svg",
+    { part: "root", class: "rig", viewBox: Object.values(VIEW).join(" "), "stroke-linecap": "round", "stroke-linejoin": "round" },
+    paints(theme),
+    group({ part: "head" }, ...HEADS[theme.head](colors), features, drawGlasses(theme.glasses, colors.glasses)),
+    ...drawProps(AROUND),
+  );
+}
+
+/** Left and right are the viewer's. @param {Theme} theme @param {{x: number, y: number}} point on the features */
+export function zoneOf(theme, { x, y }) {
+  const side = x < 0 ? "left" : "right";
+  const fromEye = Math.hypot(Math.abs(x) - EYE.x, y - EYE.y);
+  if (Math.abs(x / 200) ** 3 + Math.abs((y - 12) / 170) ** 3 > 1) return null;
+  if (Math.hypot(x, y - 56) < 28) return "nose";
+  if (fromEye < 46) return `eye_${side}`;
+  if (theme.glasses !== "none" && Math.abs(x) < 156 && y > -60 && y < 46) return "glasses";
+  if (y < -30) return "forehead";
+  if (Math.abs(x) < 30 && y < 46) return "nose";
+  return Math.abs(x) > 50 ? `cheek_${side}` : null;
+}

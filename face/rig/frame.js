@@ -1,0 +1,102 @@
+/** The pure heart of the rig: a scene and a time give the attribute values of every moving part. */
+
+import { colourOf } from "./looks.js";
+import { blend, blink, clamp, gaze, mix, spring, wave } from "./motion.js";
+import { moveProps } from "./props.js";
+import { place, round as r } from "./svg.js";
+
+/** @typedef {import("./looks.js").Pose} Pose */
+/** @typedef {import("./speech.js").Voice} Voice */
+/** @typedef {Record<string, Record<string, string | number>>} Frame attribute values by part */
+/** `knock` is the way in which the change at `since` pushed the head.
+ * @typedef {{from: Pose, to: Pose, since: number, knock: number, calm: boolean}} Scene */
+
+export const EYE = { x: 72, y: 8 };
+const LID = 43;
+
+/** @param {Frame} frame @param {Pose} pose @param {number} side -1 or 1 @param {number} shut @param {number[]} look */
+function moveEye(frame, pose, side, shut, [lookX, lookY]) {
+  const wink = clamp(pose.wink * side);
+  const closing = shut * clamp((pose.lidBottom - pose.lidTop) / 20);
+  /** @param {number} value @param {number} blinked @param {number} winked */
+  const lid = (value, blinked, winked) => mix(mix(value, blinked, closing), winked, wink);
+  const [top, bottom] = [lid(pose.lidTop, 28, -26), lid(pose.lidBottom, 28, -26)];
+  const [corner, slant] = [lid(pose.lidCorner, 8, 12), pose.slant * (1 - closing)];
+  // Drawn as the eye on the right, with the nose at negative x; the other is its mirror image.
+  const [inner, outer] = [r(corner + slant), r(corner - slant)];
+  const reach = r(LID * mix(0.55, 0.98, clamp((bottom - top) / 110)));
+  const upper = `M${-LID} ${inner}C${-reach} ${r(top + slant * 0.7)} ${reach} ${r(top - slant * 0.7)} ${LID} ${outer}`;
+  const d = `${upper}C${reach} ${r(bottom)} ${-reach} ${r(bottom)} ${-LID} ${inner}Z`;
+  const size = pose.eyeSize * (1 + side * pose.uneven);
+  const openness = clamp((bottom - top) / 14);
+  frame[`eye${side}`] = { transform: `scale(${r(size, 100)})`, opacity: r(pose.eyes, 100) };
+  frame[`aperture${side}`] = { d };
+  frame[`ball${side}`] = { opacity: r(openness, 100) };
+  frame[`lid${side}`] = { d: upper, "stroke-width": r(mix(10, 6, openness)) };
+  frame[`lidShadow${side}`] = { d: upper };
+  frame[`lashes${side}`] = { transform: place(LID, outer) };
+  const [x, y] = [side * lookX * 17 - 3 - pose.cross * 14, lookY * 17 + pose.cross * side * 10];
+  // Mirrored back, so that both eyes catch the same light.
+  frame[`iris${side}`] = { transform: `${place(x, y, pose.pupil)} scale(${side} 1)` };
+  const browY = -66 - pose.browLift + side * pose.browUneven + closing * 3;
+  const [near, far, arch] = [r(browY + pose.browSlant), r(browY - pose.browSlant), browY - pose.browArch];
+  frame[`brow${side}`] = { d: `M-30 ${near}Q4 ${r(arch - 4)} 34 ${far}Q4 ${r(arch + 2)} -30 ${r(near + 3)}Z` };
+}
+
+/** @param {Frame} frame @param {Pose} pose @param {Voice} voice @param {number} time */
+function moveMouth(frame, pose, voice, time) {
+  const open = mix(pose.open, voice.open * 52, voice.talk);
+  const round = mix(pose.round, voice.round, voice.talk);
+  const width = r(mix(pose.width, clamp(pose.width, 26, 40) * (1 + voice.wide), voice.talk));
+  const [left, right] = [r(-pose.smile / 2 + pose.skew), r(-pose.smile / 2 - pose.skew)];
+  const raised = open * clamp(round * 0.55 - pose.smile * 0.008);
+  const top = pose.smile * (0.9 - clamp(open / 60)) - raised;
+  const bottom = top + open * 1.33;
+  const reach = r(width * mix(0.45, 1, round * clamp(open / 10)));
+  const d = `M${-width} ${left}C${-reach} ${r(top)} ${reach} ${r(top)} ${width} ${right}C${reach} ${r(bottom)} ${-reach} ${r(bottom)} ${-width} ${left}Z`;
+  const [roof, floor] = [top * 0.75 - pose.smile / 8, bottom * 0.75 - pose.smile / 8];
+  const out = pose.tongue * (1 - voice.talk);
+  frame.mouth = { transform: place(pose.shift, 96) };
+  frame.lips = { d };
+  frame.throat = { d };
+  frame.teeth = { transform: place(0, roof + pose.teeth * 16) };
+  frame.tongue = { transform: place(0, floor + 3, clamp(width / 38, 0.4, 1.1)) };
+  frame.grit = { opacity: r(pose.grit * (1 - voice.talk), 100) };
+  frame.tongueOut = { transform: place(7, roof + 2, out, out && -10 + 6 * wave(time, 0.7)) };
+}
+
+/** @param {Scene} scene @param {Voice} voice @param {number} now in seconds @param {number} seed */
+export function frameAt(scene, voice, now, seed) {
+  const age = scene.calm ? Number.POSITIVE_INFINITY : now - scene.since;
+  const pose = blend(scene.from, scene.to, age);
+  // Reduced motion stops the clock of every layer but the mouth, which carries meaning.
+  const time = scene.calm ? 1 : now;
+  /** @param {number} seconds */
+  const looking = (seconds) => [
+    pose.gazeX + 0.6 * pose.wander * gaze(time, seed, 0, seconds) + 0.6 * pose.scan * wave(time, 1.9),
+    pose.gazeY + 0.35 * pose.wander * gaze(time, seed, 1, seconds),
+  ];
+  // The eyes dart, and the head follows them slowly.
+  const [look, [turnX, turnY]] = [looking(0.09), looking(0.6)];
+  const breath = pose.breath * wave(time, 4.2);
+  const stress = scene.calm ? 0 : voice.open;
+  const x = turnX * 5 + pose.shake * 2 * wave(time, 0.11) + scene.knock * 12 * spring(age);
+  const y = pose.nod + breath * 3 - pose.bounce * 4 * wave(time, 0.62) + 10 * spring(age) - stress * 4;
+  const tilt = pose.tilt + pose.sway * 2.5 * wave(time, 2.1) + scene.knock * 7 * spring(age);
+  const whip = pose.droop * 38 + 3 * wave(time - 0.5, 4.2) + pose.bounce * 6 * wave(time - 0.15, 0.62);
+
+  /** @type {Frame} */
+  const frame = {
+    root: { color: colourOf(pose), "data-mouth-open": voice.open.toFixed(2) },
+    head: { transform: place(x, y, pose.lean, tilt), opacity: r(1 - pose.dim, 100) },
+    features: { transform: place(turnX * 8, turnY * 6) },
+    glasses: { transform: place(turnX * 9, turnY * 6) },
+    antenna: { transform: place(0, -122, 1, whip + 34 * spring(age - 0.08)) },
+    blush: { opacity: r(pose.blush, 100) },
+    flush: { opacity: r(pose.flush, 100) },
+  };
+  for (const side of [-1, 1]) moveEye(frame, pose, side, blink(time, seed), look);
+  moveMouth(frame, pose, voice, time);
+  moveProps(frame, pose, time);
+  return { frame, pose, time };
+}
