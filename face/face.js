@@ -1,40 +1,49 @@
-/** Draws what the relay says. */
+/** Starts the page. Each part in ui/ listens to the relay for itself. */
 
-import { look } from "./looks.js";
-import { follow } from "./relay.js";
+import "./ui/access.js";
+import "./ui/ask.js";
+import "./ui/awake.js";
+import "./ui/captions.js";
+import "./ui/panel.js";
+import "./ui/question.js";
+import "./ui/stage.js";
+import "./ui/talk.js";
+import "./ui/touch.js";
+import "./ui/voice.js";
+import { dress, LOST } from "./ui/look.js";
+import { element, input, onSubmit, params } from "./ui/page.js";
+import { offerToken } from "./ui/pairing.js";
+import { emit, follow, on } from "./ui/relay.js";
 
-const LOST = { state: "lost", expression: "idle", mood: "neutral", status: "no connection" };
-const GREY = "#3a404d";
-
-let palette = { states: {}, moods: {} };
-
-function colour(state, mood) {
-  if (state === "lost") return GREY;
-  const moodShows = mood !== "neutral" && (state === "idle" || state === "speaking");
-  return (moodShows ? palette.moods[mood] : palette.states[state]) ?? GREY;
+function preview() {
+  const state = params.get("state") ?? "idle";
+  element("preview").hidden = false;
+  emit("moment", {
+    state,
+    mood: params.get("mood") ?? "neutral",
+    expression: params.get("expression") ?? undefined,
+    status: params.get("label") ?? params.get("expression") ?? params.get("mood") ?? state,
+  });
+  dress();
 }
 
-function draw(frame) {
-  const { state, expression, mood, status } = frame.state === "lost" ? LOST : frame;
-  const { eye, mouth } = look(state, expression);
-  Object.assign(document.body.dataset, { state, expression, mood });
-  document.body.style.setProperty("--glow", colour(state, mood));
-  for (const path of document.querySelectorAll(".eye")) path.setAttribute("d", eye);
-  document.getElementById("mouth").setAttribute("d", mouth);
-  document.getElementById("wordmark").textContent = status;
+async function start() {
+  if (["state", "mood", "expression", "t"].some((name) => params.has(name))) return preview();
+  // A theme alone restyles the live face, unless a plain file server has no relay to offer.
+  if (params.has("theme") && (await fetch("config").catch(() => null))?.status === 404) return preview();
+
+  onSubmit("locked", () => {
+    offerToken(input("token").value.trim());
+    input("token").value = "";
+  });
+  on("settings", () => {
+    element("locked").hidden = true;
+  });
+  on("closed", ({ status }) => {
+    element("locked").hidden = status !== 401;
+    emit("moment", LOST);
+  });
+  follow();
 }
 
-draw(LOST);
-follow({
-  settings(settings) {
-    palette = settings;
-    document.title = settings.persona.name;
-    document.getElementById("demo").hidden = !settings.demo;
-    document.getElementById("locked").hidden = true;
-  },
-  frame: draw,
-  lost(locked) {
-    document.getElementById("locked").hidden = !locked;
-    draw(LOST);
-  },
-});
+start();

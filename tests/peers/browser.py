@@ -14,6 +14,7 @@ new MutationObserver(() => {
 }).observe(document, {subtree: true, attributes: true, childList: true});
 """
 PATIENCE_MS = 30_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class Face:
@@ -32,9 +33,22 @@ class Face:
     def wait(self, wordmark=None, **look):
         """Until the page has this state, mood, expression or wordmark."""
         for name, value in look.items():
-            expect(self.page.locator("body")).to_have_attribute(f"data-{name}", value, timeout=PATIENCE_MS)
+            expect(self.page.locator("body")).to_have_attribute(f"data-{name}", value)
         if wordmark is not None:
-            expect(self.page.locator("#wordmark")).to_have_text(wordmark, timeout=PATIENCE_MS)
+            expect(self.page.locator("#wordmark")).to_have_text(wordmark)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def set_hidden(self, hidden):
+        """Headless Chromium never hides a tab, so this tells the page what a real one would."""
+        self.page.evaluate(
+            """(value) => {
+                Object.defineProperty(document, "hidden", {value, configurable: true});
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            hidden,
+        )
 
     def looks(self):
         return self.page.evaluate("looks")
@@ -45,11 +59,26 @@ class Face:
 
 
 @contextmanager
-def open_face(link, width=800, height=480):
+def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "Chromium is not installed; ./scripts/test installs it"
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
-        face = Face(browser.new_page(viewport={"width": width, "height": height}))
+        yield browser
+
+
+@contextmanager
+def face_in(browser, link, width=800, height=480, script=None, **options):
+    """A face with storage of its own. `script` runs before the page's, and `options` are Playwright's."""
+    with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
+        face = Face(context.new_page())
+        if script:
+            face.page.add_init_script(script)
         face.page.goto(link)
         yield face
         assert not face.errors
+
+
+@contextmanager
+def open_face(link, width=800, height=480, **options):
+    with chromium() as browser, face_in(browser, link, width, height, **options) as face:
+        yield face

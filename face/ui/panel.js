@@ -1,0 +1,84 @@
+/** The control panel. A switch shows what the device reports, never what was pressed. */
+
+import { access } from "./access.js";
+import { watchMicrophone } from "./meter.js";
+import { toast } from "./notices.js";
+import { dialog, element, input } from "./page.js";
+import { command, on } from "./relay.js";
+import { slider } from "./slider.js";
+
+const STOPPABLE = ["thinking", "working", "speaking"];
+const SLIDERS = /** @type {const} */ (["brightness", "volume", "mic_gain"]);
+
+const panel = dialog("panel");
+const confirmation = dialog("confirm");
+const picker = input("node");
+/** @type {string | null} */
+let node = null;
+
+/** @param {string} id @param {() => unknown} action */
+const onClick = (id, action) => element(id).addEventListener("click", action);
+/** @param {string} id */
+const isOff = (id) => element(id).ariaPressed !== "true";
+
+export function closePanel() {
+  confirmation.close();
+  panel.close();
+}
+
+for (const name of SLIDERS) slider(name);
+onClick("open-panel", () => {
+  panel.showModal();
+  watchMicrophone();
+});
+onClick("close-panel", closePanel);
+onClick("mute", () => command("mic_mute", { muted: isOff("mute") }));
+onClick("night", () => command("sleep", { sleep: isOff("night") }));
+onClick("stop", () => command("stop"));
+onClick("panel-stop", () => command("stop"));
+onClick("power", () => confirmation.showModal());
+onClick("confirm-no", () => confirmation.close());
+onClick("confirm-yes", async () => {
+  confirmation.close();
+  if (await command("shutdown", { confirm: true })) toast(`Asked ${node} to power off.`);
+});
+
+panel.addEventListener("click", ({ target, clientX, clientY }) => {
+  const { left, right, top, bottom } = panel.getBoundingClientRect();
+  if (target === panel && (clientX < left || clientX > right || clientY < top || clientY > bottom)) closePanel();
+});
+
+picker.addEventListener("change", () => {
+  const address = new URL(location.href);
+  address.searchParams.set("node", picker.value);
+  location.replace(address);
+});
+
+on("settings", ({ persona }) => {
+  element("panel-name").textContent = persona.name;
+});
+
+on("moment", ({ state, sleep }) => {
+  element("open-panel").hidden = !access.mayControl;
+  element("stop").hidden = !(access.mayControl && STOPPABLE.includes(state));
+  element("night").ariaPressed = String(Boolean(sleep));
+  if (!access.mayControl) closePanel();
+});
+
+on("controls", (controls) => {
+  // A confirmation is for the device that it named.
+  if (controls.node !== node) confirmation.close();
+  node = controls.node;
+  element("confirm-title").textContent = `Power off ${node}?`;
+  element("power").hidden = !controls.abilities.includes("power");
+  element("mute").hidden = controls.mic_muted === null;
+  element("mute").ariaPressed = String(Boolean(controls.mic_muted));
+  element("meter").hidden = !controls.abilities.includes("listen") && controls.mic_gain === null;
+  element("levels").hidden = element("meter").hidden && SLIDERS.every((name) => controls[name] === null);
+  picker.replaceChildren(...controls.nodes.map((id) => new Option(id, id)));
+  picker.value = node ?? "";
+  picker.hidden = controls.nodes.every((id) => id === node);
+});
+
+// Only while someone is at the controls: another script's mistake is not this screen's news.
+on("refused", ({ error }) => panel.open && toast(error));

@@ -1,0 +1,68 @@
+/** What the relay sends; docs/relay.md describes each field. */
+
+export interface Settings {
+  persona: { name: string };
+  theme: string;
+  theme_url: string | null;
+  states: Record<string, string>;
+  moods: Record<string, string>;
+  demo: boolean;
+  captions: boolean;
+  view_only: boolean;
+  may_approve: boolean;
+}
+
+export interface Question {
+  id: string;
+  kind: "approval" | "choice" | "notice";
+  text: string;
+  choices: string[];
+  answerable: boolean;
+  expires_in: number | null;
+}
+
+export interface Moment {
+  state: string;
+  mood: string;
+  expression?: string;
+  status: string;
+  sleep?: boolean;
+  question?: Question | null;
+}
+
+export interface Show {
+  title: string;
+  content: string;
+  format: "text" | "markdown" | "image";
+  html?: string;
+}
+
+export interface Controls {
+  node: string | null;
+  nodes: string[];
+  abilities: string[];
+  brightness: number | null;
+  volume: number | null;
+  mic_gain: number | null;
+  mic_muted: boolean | null;
+  listening: boolean;
+}
+
+export interface Events {
+  settings: Settings;
+  /** The stream has ended. `status` is the relay's answer to `config`, or 0 for none. */
+  closed: { status: number };
+  moment: Moment;
+  show: { show: Show | null };
+  mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; stop?: boolean };
+  input: { input_rms: number; input_peak: number };
+  controls: Controls;
+  heard: { text: string };
+  said: { text: string };
+  reply: { id: string; seq: number; text: string; final: boolean; error: string | null };
+  touched: { zone: string };
+  refused: { topic: string; error: string };
+  speech: { text?: string; stop?: boolean };
+}
+
+export type Character = Awaited<ReturnType<typeof import("../rig/character.js").createCharacter>>;
