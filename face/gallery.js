@@ -5,8 +5,16 @@ import { fetchJson } from "./rig/theme.js";
 
 /** The mood that gives each expression its colour. @type {Record<string, string>} */
 const MOODS = {
-  happy: "happy", sad: "sad", loving: "loving", shocked: "surprised", silly: "playful", goofy: "playful",
-  angry: "concerned", mad: "concerned", frustrated: "concerned", exasperated: "concerned",
+  happy: "happy",
+  sad: "sad",
+  loving: "loving",
+  shocked: "surprised",
+  silly: "playful",
+  goofy: "playful",
+  angry: "concerned",
+  mad: "concerned",
+  frustrated: "concerned",
+  exasperated: "concerned",
 };
 const ALSO_STATES = ["listening", "thinking", "speaking", "sleeping"];
 

@@ -2,7 +2,7 @@
 
 import { drawAura } from "./aura.js";
 import { drawCharacter, VIEW, zoneOf } from "./drawing.js";
-import { frameAt } from "./frame.js";
+import { DRIFT_RATE, frameAt } from "./frame.js";
 import { colourOf, expressionOf, holdOf, OF_TOUCH, PALETTE, PESTERED, poseOf } from "./looks.js";
 import { blend } from "./motion.js";
 import { chunkOf, mime, SILENCE, TAIL_SECONDS, voiceAt } from "./speech.js";
@@ -53,6 +53,7 @@ export class Character {
   #holdTimer = 0;
   #touchTimer = 0;
   #request = 0;
+  #auraStep = -1;
 
   /** @param {HTMLElement} container @param {Theme} theme @param {import("./looks.js").Poses} poses @param {number} seed */
   constructor(container, theme, poses, seed) {
@@ -79,8 +80,11 @@ export class Character {
     Object.assign(svg.style, box, { overflow: "visible", willChange: "transform" });
     // The halo is the accent colour seen through a veil, so that it costs nothing between looks.
     Object.assign(this.#stage.style, {
-      position: "relative", width: "100%", height: "100%", overflow: "hidden",
-      backgroundImage: `radial-gradient(closest-side at 50% 44%, ${background}90, ${background}d0 65%, ${background}f2 100%, ${background} 135%)`,
+      position: "relative",
+      width: "100%",
+      height: "100%",
+      overflow: "hidden",
+      backgroundImage: `radial-gradient(closest-side at 50% 44%, ${background}00, ${background}80 65%, ${background}e0 100%, ${background} 135%)`,
     });
     this.#stage.ariaHidden = "true";
     this.#stage.append(this.#canvas, svg);
@@ -182,7 +186,8 @@ export class Character {
       this.#scene = { from: blend(from, to, now() - since), to: target, since: now(), knock, calm: false };
     }
     this.#rig.svg.dataset.touch = this.#touched;
-    this.#stage.style.backgroundColor = this.accent;
+    const halo = `${this.accent} ${8 + 38 * target.aura}%`;
+    this.#stage.style.backgroundColor = `color-mix(in srgb, ${halo}, ${this.#theme.colors.background})`;
     if (this.#frozenAt !== null) this.#draw();
   }
 
@@ -198,8 +203,12 @@ export class Character {
     const clock = this.#frozenAt ?? now();
     const scene = { ...this.#scene, calm: this.#calm.matches };
     if (this.#frozenAt !== null) scene.since = Number.NEGATIVE_INFINITY;
-    const { frame, pose, time } = frameAt(scene, this.#voice(clock), clock, this.#seed);
-    this.#rig.paint(frame);
+    const { layers, pose, time } = frameAt(scene, this.#voice(clock), clock, this.#seed);
+    layers.forEach(this.#rig.paint);
+    // Half a step after the props, so that the two never fall on one frame.
+    const step = Math.round(time * DRIFT_RATE);
+    if (step === this.#auraStep && this.#frozenAt === null) return;
+    this.#auraStep = step;
     drawAura(this.#pen, scene.calm ? 0 : this.#theme.particles, pose, time, this.#seed);
   }
 

@@ -15,7 +15,9 @@ function gradient(id, where, ...stops) {
   return shape(
     "x2" in where ? "linearGradient" : "radialGradient",
     { id, ...where },
-    ...stops.map(([offset, colour, opacity = 1]) => shape("stop", { offset, "stop-color": colour, "stop-opacity": opacity })),
+    ...stops.map(([offset, colour, opacity = 1]) =>
+      shape("stop", { offset, "stop-color": colour, "stop-opacity": opacity }),
+    ),
   );
 }
 
@@ -45,13 +47,13 @@ function eye({ colors, lashes }, side) {
     oval(0, 0, 56, 62, "url(#white)"),
     group(
       { part: `iris${side}` },
-      oval(0, 0, 30, 33, "url(#iris)", { stroke: "#0a1440", "stroke-width": 2.5 }),
-      oval(0, -1, 17, 19, "#070a1e"),
-      line("M-17 19Q0 32 17 19", "#fff", 3, { opacity: 0.4 }),
-      oval(-11, -14, 9.5, 10, "#fff"),
-      oval(12, 9, 4, 4, "#fff", { opacity: 0.9 }),
+      oval(0, 0, 34, 37, "url(#iris)", { stroke: "#0a1440", "stroke-width": 2.5 }),
+      oval(0, -1, 20, 22, "#070a1e"),
+      line("M-18 23Q0 36 18 23", "#fff", 3, { opacity: 0.4 }),
+      oval(-12, -14, 10.5, 11, "#fff"),
+      oval(14, 10, 4.5, 4.5, "#fff", { opacity: 0.9 }),
     ),
-    line("", "#141a4a", 20, { part: `lidShadow${side}`, opacity: 0.18 }),
+    line("", "#1f3a9a", 16, { part: `lidShadow${side}`, opacity: 0.18 }),
   );
   return group(
     { transform: `translate(${side * EYE.x} ${EYE.y}) scale(${side} 1)` },
@@ -60,10 +62,16 @@ function eye({ colors, lashes }, side) {
       { part: `eye${side}` },
       ball,
       line("", colors.lash, 6, { part: `lid${side}` }),
-      ...(lashes ? [solid("M-3 3Q10 1 15-12Q6-5-5-8Z", colors.lash, { part: `lashes${side}` })] : []),
+      ...(lashes ? [solid("M-3 3Q12-1 17-20Q7-11-6-14Z", colors.lash, { part: `lashes${side}` })] : []),
     ),
     line("M28-26L-26 2L28 24", colors.lash, 11, { part: "squeezedEyes" }),
-    oval(0, 0, 33, 33, "none", { part: "blankEyes", stroke: colors.lash, "stroke-width": 7, "stroke-dasharray": "7 13.7" }),
+    line("M-24-22L24 26M24-22L-24 26", colors.lash, 11, { part: "crossedEyes" }),
+    oval(0, 0, 33, 33, "none", {
+      part: "blankEyes",
+      stroke: colors.lash,
+      "stroke-width": 7,
+      "stroke-dasharray": "7 13.7",
+    }),
     solid("", colors.brow, { part: `brow${side}`, stroke: colors.brow, "stroke-width": 6 }),
   );
 }
@@ -105,7 +113,13 @@ export function drawCharacter(theme) {
   );
   return shape(
     "svg",
-    { part: "root", class: "rig", viewBox: Object.values(VIEW).join(" "), "stroke-linecap": "round", "stroke-linejoin": "round" },
+    {
+      part: "root",
+      class: "rig",
+      viewBox: Object.values(VIEW).join(" "),
+      "stroke-linecap": "round",
+      "stroke-linejoin": "round",
+    },
     paints(theme),
     group({ part: "head" }, ...HEADS[theme.head](colors), features, drawGlasses(theme.glasses, colors.glasses)),
     ...drawProps(AROUND),

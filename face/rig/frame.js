@@ -2,7 +2,7 @@
 
 import { colourOf } from "./looks.js";
 import { blend, blink, clamp, gaze, mix, spring, wave } from "./motion.js";
-import { moveProps } from "./props.js";
+import { fadeProps, moveProps } from "./props.js";
 import { place, round as r } from "./svg.js";
 
 /** @typedef {import("./looks.js").Pose} Pose */
@@ -13,9 +13,27 @@ import { place, round as r } from "./svg.js";
 
 export const EYE = { x: 72, y: 8 };
 const LID = 43;
+/** Steps a second for what only drifts: props and the aura. */
+export const DRIFT_RATE = 30;
 
-/** @param {Frame} frame @param {Pose} pose @param {number} side -1 or 1 @param {number} shut @param {number[]} look */
-function moveEye(frame, pose, side, shut, [lookX, lookY]) {
+/** Most layers stand still on most frames. Their last answer is kept, and the painter skips it.
+ * @template {unknown[]} Inputs @param {(frame: Frame, ...inputs: Inputs) => void} fill */
+function layer(fill) {
+  /** @type {unknown[]} */
+  let last = [];
+  /** @type {Frame} */
+  let frame = {};
+  return (/** @type {Inputs} */ ...inputs) => {
+    if (inputs.some((input, at) => input !== last[at])) {
+      [last, frame] = [inputs, {}];
+      fill(frame, ...inputs);
+    }
+    return frame;
+  };
+}
+
+/** @param {Frame} frame @param {Pose} pose @param {number} side -1 or 1 @param {number} shut */
+function moveEye(frame, pose, side, shut) {
   const wink = clamp(pose.wink * side);
   const closing = shut * clamp((pose.lidBottom - pose.lidTop) / 20);
   /** @param {number} value @param {number} blinked @param {number} winked */
@@ -35,12 +53,18 @@ function moveEye(frame, pose, side, shut, [lookX, lookY]) {
   frame[`lid${side}`] = { d: upper, "stroke-width": r(mix(10, 6, openness)) };
   frame[`lidShadow${side}`] = { d: upper };
   frame[`lashes${side}`] = { transform: place(LID, outer) };
-  const [x, y] = [side * lookX * 17 - 3 - pose.cross * 14, lookY * 17 + pose.cross * side * 10];
-  // Mirrored back, so that both eyes catch the same light.
-  frame[`iris${side}`] = { transform: `${place(x, y, pose.pupil)} scale(${side} 1)` };
   const browY = -66 - pose.browLift + side * pose.browUneven + closing * 3;
   const [near, far, arch] = [r(browY + pose.browSlant), r(browY - pose.browSlant), browY - pose.browArch];
   frame[`brow${side}`] = { d: `M-30 ${near}Q4 ${r(arch - 4)} 34 ${far}Q4 ${r(arch + 2)} -30 ${r(near + 3)}Z` };
+}
+
+/** @param {Frame} frame @param {Pose} pose @param {number} lookX @param {number} lookY */
+function moveIrises(frame, pose, lookX, lookY) {
+  for (const side of [-1, 1]) {
+    const [x, y] = [side * lookX * 17 - 3 - pose.cross * 14, lookY * 17 + pose.cross * side * 10];
+    // Mirrored back, so that both eyes catch the same light.
+    frame[`iris${side}`] = { transform: `${place(x, y, pose.pupil)} scale(${side} 1)` };
+  }
 }
 
 /** @param {Frame} frame @param {Pose} pose @param {Voice} voice @param {number} time */
@@ -59,11 +83,25 @@ function moveMouth(frame, pose, voice, time) {
   frame.mouth = { transform: place(pose.shift, 96) };
   frame.lips = { d };
   frame.throat = { d };
-  frame.teeth = { transform: place(0, roof + pose.teeth * 16) };
+  frame.teeth = { transform: place(0, roof + Math.min(pose.teeth * 16, open * 0.4)) };
   frame.tongue = { transform: place(0, floor + 3, clamp(width / 38, 0.4, 1.1)) };
   frame.grit = { opacity: r(pose.grit * (1 - voice.talk), 100) };
   frame.tongueOut = { transform: place(7, roof + 2, out, out && -10 + 6 * wave(time, 0.7)) };
 }
+
+/** @param {Frame} frame @param {Pose} pose @param {Pose} target */
+function tint(frame, pose, target) {
+  // A new colour restyles every shape, so it changes in one step.
+  frame.root = { color: colourOf(target) };
+  frame.blush = { opacity: r(pose.blush, 10) };
+  frame.flush = { opacity: r(pose.flush, 10) };
+  fadeProps(frame, pose);
+}
+
+const [tints, irises, mouth, props] = [layer(tint), layer(moveIrises), layer(moveMouth), layer(moveProps)];
+const eyes = layer((frame, /** @type {Pose} */ pose, /** @type {number} */ shut) => {
+  for (const side of [-1, 1]) moveEye(frame, pose, side, shut);
+});
 
 /** @param {Scene} scene @param {Voice} voice @param {number} now in seconds @param {number} seed */
 export function frameAt(scene, voice, now, seed) {
@@ -86,17 +124,21 @@ export function frameAt(scene, voice, now, seed) {
   const whip = pose.droop * 38 + 3 * wave(time - 0.5, 4.2) + pose.bounce * 6 * wave(time - 0.15, 0.62);
 
   /** @type {Frame} */
-  const frame = {
-    root: { color: colourOf(pose), "data-mouth-open": voice.open.toFixed(2) },
+  const head = {
+    root: { "data-mouth-open": voice.open.toFixed(2) },
     head: { transform: place(x, y, pose.lean, tilt), opacity: r(1 - pose.dim, 100) },
     features: { transform: place(turnX * 8, turnY * 6) },
     glasses: { transform: place(turnX * 9, turnY * 6) },
     antenna: { transform: place(0, -122, 1, whip + 34 * spring(age - 0.08)) },
-    blush: { opacity: r(pose.blush, 100) },
-    flush: { opacity: r(pose.flush, 100) },
   };
-  for (const side of [-1, 1]) moveEye(frame, pose, side, blink(time, seed), look);
-  moveMouth(frame, pose, voice, time);
-  moveProps(frame, pose, time);
-  return { frame, pose, time };
+  const drift = Math.floor(time * DRIFT_RATE) / DRIFT_RATE;
+  const layers = [
+    tints(pose, scene.to),
+    head,
+    eyes(pose, blink(time, seed)),
+    irises(pose, look[0], look[1]),
+    mouth(pose, voice, pose.tongue && drift),
+    props(pose, drift),
+  ];
+  return { layers, pose, time };
 }

@@ -9,18 +9,37 @@
 // These three tables mirror embody_mqtt/persona/expressions.py; a test holds them to it.
 /** @type {Words} */
 const OF_STATE = {
-  listening: "listening", speaking: "speaking", waiting: "alert", working: "thinking", thinking: "thinking",
-  error: "frustrated", sleeping: "sleeping",
+  listening: "listening",
+  speaking: "speaking",
+  waiting: "alert",
+  working: "thinking",
+  thinking: "thinking",
+  error: "frustrated",
+  sleeping: "sleeping",
 };
 /** @type {Words} */
 const OF_MOOD = {
-  happy: "happy", excited: "happy", loving: "loving", playful: "silly", curious: "thinking", sad: "sad",
-  surprised: "shocked", concerned: "sad",
+  happy: "happy",
+  excited: "happy",
+  loving: "loving",
+  playful: "silly",
+  curious: "thinking",
+  sad: "sad",
+  surprised: "shocked",
+  concerned: "sad",
 };
 /** @type {Words} */
 export const OF_TOUCH = {
-  nose: "shocked", forehead: "thinking", cheek: "loving", cheek_left: "loving", cheek_right: "loving",
-  glasses: "silly", eye: "silly", eye_left: "silly", eye_right: "silly", double_tap: "goofy",
+  nose: "shocked",
+  forehead: "thinking",
+  cheek: "loving",
+  cheek_left: "loving",
+  cheek_right: "loving",
+  glasses: "silly",
+  eye: "silly",
+  eye_left: "silly",
+  eye_right: "silly",
+  double_tap: "goofy",
 };
 const SHOWS_MOOD = ["speaking", "idle", "away"];
 const STATE_MARKS = ["question", "gears", "warning", "plug"];
@@ -34,12 +53,26 @@ const URGENT = ["lost", "listening", "waiting"];
 /** @type {Palette} */
 export const PALETTE = {
   states: {
-    listening: "#00ddff", speaking: "#00c853", waiting: "#ff6d00", working: "#8000ff", thinking: "#ffb000",
-    error: "#ff1744", sleeping: "#1a1040", idle: "#1e3a5f", away: "#37474f", lost: "#808080",
+    listening: "#00ddff",
+    speaking: "#00c853",
+    waiting: "#ff6d00",
+    working: "#8000ff",
+    thinking: "#ffb000",
+    error: "#ff1744",
+    sleeping: "#1a1040",
+    idle: "#1e3a5f",
+    away: "#37474f",
+    lost: "#808080",
   },
   moods: {
-    happy: "#ffc107", excited: "#ff6d00", loving: "#ff2d78", playful: "#00e5ff", curious: "#7c4dff",
-    sad: "#2962ff", surprised: "#eaeaea", concerned: "#ff7043",
+    happy: "#ffc107",
+    excited: "#ff6d00",
+    loving: "#ff2d78",
+    playful: "#00e5ff",
+    curious: "#7c4dff",
+    sad: "#2962ff",
+    surprised: "#eaeaea",
+    concerned: "#ff7043",
   },
 };
 
@@ -60,7 +93,7 @@ function brightened(hex) {
   return { red, green, blue };
 }
 
-/** The colour is part of the pose, so that it blends with the rest.
+/** The colour is part of the pose, so that the aura blends with the rest.
  * @param {Poses} poses @param {Palette} palette @param {Look} look @returns {Pose} */
 export function poseOf(poses, palette, look) {
   const { state } = look;

@@ -27,7 +27,9 @@ export function random(seed, index) {
 export function blend(from, to, age) {
   if (age >= BLEND_SECONDS) return to;
   const share = ease(age / BLEND_SECONDS);
-  return Object.fromEntries(Object.keys(to).map((key) => [key, mix(from[key], to[key], share)]));
+  const pose = { ...to };
+  for (const key in to) if (from[key] !== to[key]) pose[key] = mix(from[key], to[key], share);
+  return pose;
 }
 
 /** A damped spring's answer to a knock `age` seconds ago. @param {number} age */

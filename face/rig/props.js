@@ -11,10 +11,18 @@ const ACCENT = "currentColor";
 const INK = "#0b0d1c";
 const HEART = "M0 20C-34-2-22-26-8-21Q-2-19 0-12Q2-19 8-21C22-26 34-2 0 20Z";
 const heart = [solid(HEART, "url(#heart)"), oval(-12, -12, 5, 3, "#fff", { opacity: 0.8, transform: "rotate(-8)" })];
-const drop = [solid("M0-18C5-8 12-1 12 6A12 12 0 0 1-12 6C-12-1-5-8 0-18Z", "url(#water)"), oval(-4, 5, 2.5, 4, "#fff")];
+const drop = [
+  solid("M0-18C5-8 12-1 12 6A12 12 0 0 1-12 6C-12-1-5-8 0-18Z", "url(#water)"),
+  oval(-4, 5, 2.5, 4, "#fff"),
+];
 const puff = [solid("M-16 12a12 12 0 0 1-3-23a15 15 0 0 1 28-5a14 14 0 0 1 9 27Q0 20-16 12Z", "#e6ecf8")];
 const gear = [
-  oval(0, 0, 25, 25, "none", { stroke: ACCENT, "stroke-width": 12, "stroke-dasharray": "10 9.63", "stroke-linecap": "butt" }),
+  oval(0, 0, 25, 25, "none", {
+    stroke: ACCENT,
+    "stroke-width": 12,
+    "stroke-dasharray": "10 9.63",
+    "stroke-linecap": "butt",
+  }),
   oval(0, 0, 16, 16, "none", { stroke: ACCENT, "stroke-width": 13 }),
 ];
 const bubble = solid("M-26 26A37 37 0 1 1-10 35.6L-36 44Z", ACCENT);
@@ -82,7 +90,12 @@ export const AROUND = {
     move: (t, n) => [sideOf(n) * (200 + 14 * n), [-118, -96, 116, 104][n], 0.9 + 0.35 * wave(t + n * 0.4, 1.3), 0],
   },
   stars: {
-    art: [solid("M0-16l5 10l11 2l-8 8l2 11l-10-5l-10 5l2-11l-8-8l11-2Z", "#ffd24d", { stroke: "#ffd24d", "stroke-width": 4 })],
+    art: [
+      solid("M0-16l5 10l11 2l-8 8l2 11l-10-5l-10 5l2-11l-8-8l11-2Z", "#ffd24d", {
+        stroke: "#ffd24d",
+        "stroke-width": 4,
+      }),
+    ],
     copies: 4,
     move(t, n) {
       const turn = phase(t / 3.4, n, 4);
@@ -130,7 +143,9 @@ export const AROUND = {
   },
 };
 
+const HIDDEN = { opacity: 0, display: "none" };
 const PROPS = Object.entries({ ...ON_FACE, ...AROUND });
+const FADING = ["squeezedEyes", "crossedEyes", "blankEyes", ...PROPS.map(([name]) => name)];
 
 /** @param {Record<string, Prop>} props */
 export const drawProps = (props) =>
@@ -138,14 +153,16 @@ export const drawProps = (props) =>
     group({ part: name }, ...Array.from({ length: copies }, (_, copy) => group({ part: name + copy }, ...art))),
   );
 
+/** @param {import("./frame.js").Frame} frame @param {import("./looks.js").Pose} pose */
+export function fadeProps(frame, pose) {
+  for (const name of FADING) {
+    frame[name] = pose[name] ? { opacity: round(pose[name], 5), display: "inline" } : HIDDEN;
+  }
+}
+
 /** @param {import("./frame.js").Frame} frame @param {import("./looks.js").Pose} pose @param {number} time */
 export function moveProps(frame, pose, time) {
-  /** @param {string} name */
-  const fade = (name) => ({ opacity: round(pose[name], 100), display: pose[name] ? "inline" : "none" });
-  frame.squeezedEyes = fade("squeezedEyes");
-  frame.blankEyes = fade("blankEyes");
   for (const [name, { copies = 1, move }] of PROPS) {
-    frame[name] = fade(name);
     for (let copy = 0; pose[name] && copy < copies; copy++) {
       const [x, y, scale, degrees] = move(time, copy);
       frame[name + copy] = { transform: place(x, y, scale, degrees) };

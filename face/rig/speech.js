@@ -12,8 +12,14 @@ export const SILENCE = { open: 0, wide: 0, round: 0, talk: 0 };
 
 /** The share of the opening, the change of width, and the roundness. @type {Record<string, number[]>} */
 const VISEMES = {
-  rest: [0, 0, 0], closed: [0, -0.1, 0], teeth: [0.35, 0.2, 0.3], open: [1, 0, 0.6], wide: [0.7, 0.3, 0.2],
-  round: [0.95, -0.35, 1], pucker: [0.5, -0.6, 1], lip: [0.2, 0, 0],
+  rest: [0, 0, 0],
+  closed: [0, -0.1, 0],
+  teeth: [0.35, 0.2, 0.3],
+  open: [1, 0, 0.6],
+  wide: [0.7, 0.3, 0.2],
+  round: [0.95, -0.35, 1],
+  pucker: [0.5, -0.6, 1],
+  lip: [0.2, 0, 0],
 };
 // Averaging around the moment smooths the steps, and lets the lips lead the sound a little.
 const TAPS = [-0.02, -0.005, 0.01, 0.025, 0.04];
@@ -41,7 +47,7 @@ export function voiceAt(chunks, time) {
     voice.wide += wide / TAPS.length;
     voice.round += round / TAPS.length;
   }
-  return voice;
+  return voice.talk ? voice : SILENCE;
 }
 
 /** For speech that comes with no envelope. @param {number} time @returns {Voice} */

@@ -43,8 +43,13 @@ export function mount(drawing) {
     return element;
   }
 
-  /** Writes only what changed. @param {import("./frame.js").Frame} frame */
-  function paint(frame) {
+  /** @type {import("./frame.js").Frame[]} */
+  const painted = [];
+
+  /** Writes only what changed. @param {import("./frame.js").Frame} frame @param {number} layer */
+  function paint(frame, layer) {
+    if (frame === painted[layer]) return;
+    painted[layer] = frame;
     for (const name in frame) {
       const part = parts.get(name);
       if (!part) continue;

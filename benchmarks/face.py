@@ -1,0 +1,142 @@
+"""The cost of a frame of the face, at 800x480 with the CPU throttled: python -m benchmarks.face"""
+
+import argparse
+import mimetypes
+import shutil
+import statistics
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from playwright.sync_api import CDPSession, Page, Route, sync_playwright
+
+from benchmarks.measure import Scorecard
+
+FACE = Path(__file__).parent.parent / "face"
+POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
+THROTTLE = 4
+ROUNDS = 3
+ROUND_SECONDS = 4
+# One byte kept on each frame for ten minutes is more than this; compiled code settles within it.
+HEAP_NOISE_KIB = 32
+
+PUT_CHARACTER = """async themes => {
+    const {createCharacter} = await import("./rig/character.js");
+    Object.assign(document.body.style, {margin: 0, height: "100vh", display: "flex", overflow: "hidden"});
+    window.characters = [];
+    for (const theme of themes) characters.push(await createCharacter(document.body, {theme}));
+    window.character = characters[0];
+}"""
+# Busier than real use: a new look each second, and speech that never stops.
+KEEP_BUSY = """() => {
+    const looks = [{state: "working"}, {state: "speaking", mood: "loving"}, {state: "idle", expression: "angry"},
+                   {state: "speaking", mood: "excited"}];
+    let turn = 0;
+    setInterval(() => {
+        character.show(looks[turn++ % looks.length]);
+        character.hear({mouth: Array.from({length: 50}, (_, n) => Math.abs(Math.sin(n / 3)))});
+    }, 1000);
+}"""
+COUNT_FRAMES = """seconds => new Promise(done => {
+    const began = performance.now();
+    let frames = 0;
+    const tick = () => performance.now() - began < seconds * 1000
+        ? (frames++, requestAnimationFrame(tick)) : done(frames);
+    requestAnimationFrame(tick);
+})"""
+
+
+def _answer(route: Route) -> None:
+    name = urlsplit(route.request.url).path.lstrip("/")
+    headers = {"Content-Security-Policy": POLICY}
+    if name == "blank":
+        route.fulfill(body="<!doctype html><body>", content_type="text/html", headers=headers)
+    elif (FACE / name).is_file():
+        route.fulfill(path=FACE / name, content_type=mimetypes.guess_type(name)[0], headers=headers)
+    else:
+        route.fulfill(status=404)
+
+
+@contextmanager
+def open_rig() -> Iterator[Page]:
+    """Chromium, with every request answered from the face's folder."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+        page = browser.new_page(viewport={"width": 800, "height": 480}, base_url="http://face.test/")
+        page.route("**/*", _answer)
+        yield page
+
+
+def put_character(page: Page, *themes: str) -> None:
+    page.goto("blank")
+    page.evaluate(PUT_CHARACTER, list(themes))
+
+
+def _metrics(tools: CDPSession) -> dict[str, float]:
+    return {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+
+
+def _sample(page: Page, tools: CDPSession) -> tuple[float, float]:
+    """Frames a second, and milliseconds of script, style and layout in each."""
+    before = _metrics(tools)
+    frames = page.evaluate(COUNT_FRAMES, ROUND_SECONDS)
+    after = _metrics(tools)
+    spent = sum(
+        after[f"{work}Duration"] - before[f"{work}Duration"] for work in ("Script", "RecalcStyle", "Layout")
+    )
+    return frames / ROUND_SECONDS, 1000 * spent / frames
+
+
+def measure_frames(page: Page, tools: CDPSession, theme: str, card: Scorecard) -> None:
+    empty, drawn = [], []
+    for _ in range(ROUNDS):
+        page.goto("blank")
+        empty.append(_sample(page, tools)[0])
+        put_character(page, theme)
+        page.evaluate(KEEP_BUSY)
+        page.wait_for_timeout(4000)  # Once through the looks, so that their code is compiled.
+        drawn.append(_sample(page, tools))
+    rate, cost = (statistics.median(column) for column in zip(*drawn, strict=True))
+    bare = statistics.median(empty)
+    card.at_most(f"{theme}: ms of script, style and layout a frame", cost, 4)
+    card.at_least(f"{theme}: share of the frames", rate / bare, 0.9, f"{rate:.1f} a second, empty {bare:.1f}")
+    card.at_most(f"{theme}: filters", page.locator("filter, [filter]").count(), 0)
+
+
+def measure_heap(page: Page, tools: CDPSession, minutes: float, card: Scorecard) -> None:
+    def heap_after(seconds: float) -> float:
+        page.wait_for_timeout(seconds * 1000)
+        tools.send("HeapProfiler.collectGarbage")
+        return _metrics(tools)["JSHeapUsedSize"] / 1024
+
+    put_character(page, "minnie")
+    page.evaluate(KEEP_BUSY)
+    # The first minute goes to compiling. Whole minutes also end on the same look.
+    before, after = heap_after(60), heap_after(60 * minutes)
+    card.at_most(
+        f"KiB of heap growth in {minutes:g} min", after - before, HEAP_NOISE_KIB, f"from {before:.0f}"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10, help="length of the heap test; 0 leaves it out")
+    minutes = parser.parse_args().minutes
+    card = Scorecard()
+    with open_rig() as page:
+        tools = page.context.new_cdp_session(page)
+        # The thread's own time: throttling counts, waiting for a busy core does not.
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        tools.send("Emulation.setCPUThrottlingRate", {"rate": THROTTLE})
+        for theme in ("default", "minnie"):
+            measure_frames(page, tools, theme, card)
+        tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+        if minutes:
+            measure_heap(page, tools, minutes, card)
+    return card.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
