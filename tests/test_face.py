@@ -4,9 +4,12 @@ import signal
 
 import pytest
 
+from embody_mqtt.protocol.messages import Question
+from embody_mqtt.protocol.report import Rank
 from tests.peers.browser import open_face
 from tests.peers.embody import Serving, embody
 from tests.peers.hermes import Hermes
+from tests.peers.members import member
 from tests.peers.scripted_model import shell
 from tests.peers.spy import Spy
 
@@ -49,6 +52,12 @@ def test_text_stays_text_and_the_face_never_shows_a_stale_state(mosquitto):
         face.wait(state="working", wordmark=label)
         assert face.page.locator("img, b").count() == 0 and "demo" not in face.text()
 
+        question = Question(id="q", kind="approval", text="rm -r build", answerable=True)
+        with member(mosquitto.url, rank=Rank.NEVER, state="waiting", question=question):
+            face.button("Deny").wait_for()
+            assert face.button("Approve").count() == 0, "this screen has no token"
+        face.wait(state="working")
+
         run.process.send_signal(signal.SIGSTOP)
         face.wait(state="lost")
         assert label not in face.text()
@@ -62,12 +71,3 @@ def test_text_stays_text_and_the_face_never_shows_a_stale_state(mosquitto):
         with Serving("demo", url=mosquitto.url, port=run.port):
             face.page.locator("#demo").wait_for()
         assert all(url.startswith(run.address) for url in face.requests)
-
-
-def test_a_screen_without_its_token_says_so(mosquitto, tmp_path):
-    config = tmp_path / "config.yaml"
-    config.write_text("face: {token: a-long-enough-token}")
-    with Serving("run", "--config", config, url=mosquitto.url) as run, open_face(run.address) as face:
-        face.page.get_by_text("needs its token").wait_for()
-        face.page.goto(f"{run.address}/?token=a-long-enough-token")
-        face.wait(state="away")

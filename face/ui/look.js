@@ -3,6 +3,7 @@
 /** @import { Character, Events, Moment, Settings } from "./types.js" */
 
 import { createCharacter, loadTheme } from "../rig/character.js";
+import { expressionOf } from "../rig/looks.js";
 import { announce, toast } from "./notices.js";
 import { element, params, reason } from "./page.js";
 import { on } from "./relay.js";
@@ -25,9 +26,12 @@ export function moveMouth(speech) {
   character?.hear(speech);
 }
 
-/** @param {{state: string, expression?: string, mood?: string, status?: string}} look */
-function describe({ state, expression = "idle", mood = "neutral", status = "" }) {
-  Object.assign(document.body.dataset, { state, expression, mood });
+/** @param {Moment} look */
+function describe(look) {
+  const { state, mood, status } = look;
+  // A screen reader must not find an old state either.
+  if (state === "lost" && document.body.dataset.state !== "lost") element("announcer").replaceChildren();
+  Object.assign(document.body.dataset, { state, expression: expressionOf(look), mood });
   element("wordmark").textContent = status;
   if (character) document.body.style.setProperty("--accent", character.accent);
   announce(state === "working" || state === "lost" ? status : `${settings?.persona.name ?? "The face"}: ${state}`);
@@ -42,6 +46,7 @@ async function change(name) {
       wearing = "default";
       return loadTheme("default");
     });
+    document.documentElement.style.setProperty("--night", theme.colors.background);
     character?.destroy();
     character = undefined;
     character = await createCharacter(element("character"), { theme, seed: params.has("t") ? 1 : Date.now() % 1e6 });
