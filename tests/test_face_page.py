@@ -278,8 +278,13 @@ def test_the_stage_loads_nothing_and_gives_way_to_a_question(home, house):
 
 def test_a_touch_reaches_the_broker_and_other_faces(home):
     face, spy = home.face(), home.spy
+    # The reaction is short, so a poll could miss it.
+    face.page.locator("svg.rig").evaluate(
+        """rig => new MutationObserver(() => window.felt ||= rig.dataset.touch)
+            .observe(rig, {attributes: true})"""
+    )
     spy.send("cmd/touch", "forehead")
-    expect(face.page.locator("svg.rig")).to_have_attribute("data-touch", "forehead")
+    until(face, "window.felt === 'forehead'")
     spy.forget()
     face.page.mouse.click(400, 220)
     zone = wait_until(lambda: spy.json("cmd/touch"))[0]["zone"]

@@ -32,6 +32,8 @@ class Face:
 
     def wait(self, wordmark=None, **look):
         """Until the page has this state, mood, expression or wordmark."""
+        # The words may arrive before the character has loaded its theme.
+        self.page.locator("svg.rig").wait_for()
         for name, value in look.items():
             expect(self.page.locator("body")).to_have_attribute(f"data-{name}", value)
         if wordmark is not None:
