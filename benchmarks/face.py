@@ -31,8 +31,8 @@ PUT_CHARACTER = """async themes => {
 }"""
 # Busier than real use: a new look each second, and speech that never stops.
 KEEP_BUSY = """() => {
-    const looks = [{state: "working"}, {state: "speaking", mood: "loving"}, {state: "idle", expression: "angry"},
-                   {state: "speaking", mood: "excited"}];
+    const looks = [{state: "working"}, {state: "speaking", mood: "loving"},
+                   {state: "idle", expression: "angry"}, {state: "speaking", mood: "excited"}];
     let turn = 0;
     setInterval(() => {
         character.show(looks[turn++ % looks.length]);

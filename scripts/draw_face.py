@@ -9,8 +9,8 @@ from playwright.sync_api import Page
 from benchmarks.face import open_rig, put_character
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-FRAMES_A_SECOND = 15
-SECONDS_A_LOOK = 1.2
+FRAMES_A_SECOND = 12
+SECONDS_A_LOOK = 1
 STORY = [
     {"state": "idle"},
     {"state": "listening"},
@@ -33,7 +33,7 @@ def draw_contact_sheet(page: Page) -> None:
 
 def draw_animation(page: Page) -> None:
     """Both themes side by side. The clock is stepped, so a slow machine gives the same film."""
-    page.set_viewport_size({"width": 800, "height": 330})
+    page.set_viewport_size({"width": 640, "height": 264})
     page.clock.install(time=0)
     page.clock.pause_at(1)
     put_character(page, "default", "minnie")
@@ -49,7 +49,7 @@ def draw_animation(page: Page) -> None:
         save_all=True,
         append_images=frames[1:],
         duration=1000 // FRAMES_A_SECOND,
-        quality=70,
+        quality=60,
     )
 
 
