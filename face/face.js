@@ -39,7 +39,9 @@ async function start() {
   on("settings", () => {
     element("locked").hidden = true;
   });
-  on("closed", ({ status }) => {
+  on("moment", (moment) => moment === LOST || element("refusal").replaceChildren());
+  on("closed", ({ status, cause }) => {
+    element("refusal").textContent = cause ? `The relay refused this screen: ${cause}.` : "";
     element("locked").hidden = status !== 401;
     emit("moment", LOST);
   });

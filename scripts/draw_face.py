@@ -1,12 +1,21 @@
-"""Draws the README's pictures from the real rig: python -m scripts.draw_face"""
+"""Draws the manual's pictures from the real rig and page: python -m scripts.draw_face"""
 
 import io
+import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page
+from playwright.sync_api import Page, expect
 
 from benchmarks.face import open_rig, put_character
+from embody_mqtt.protocol.messages import Question
+from embody_mqtt.protocol.report import Rank
+from tests.peers.brokers import Broker
+from tests.peers.browser import open_face
+from tests.peers.embody import Serving
+from tests.peers.members import member
+from tests.peers.pretend_node import PretendNode
+from tests.peers.spy import Spy
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 FRAMES_A_SECOND = 12
@@ -21,6 +30,18 @@ STORY = [
     {"state": "idle", "mood": "happy"},
     {"state": "idle", "mood": "loving"},
 ]
+TOKEN = "a-long-enough-token"
+RECIPE = """Rest the batter for **ten minutes**.
+
+| Ingredient | Amount |
+|-|-|
+| Flour | 125 g |
+| Milk | 300 ml |
+| Eggs | 2 |
+
+1. Whisk until smooth.
+2. Fry for a minute on each side."""
+COMMAND = "rm -r ~/projects/site/build && npm run deploy"
 
 
 def draw_contact_sheet(page: Page) -> None:
@@ -53,8 +74,42 @@ def draw_animation(page: Page) -> None:
     )
 
 
+def draw_panels(folder: Path) -> None:
+    """The page through a real relay and broker, with a stand-in node and agent."""
+    config = folder / "config.yaml"
+    config.write_text(f"face: {{token: {TOKEN}}}")
+    with (
+        Broker.mosquitto(folder) as broker,
+        Serving("run", "--config", config, url=broker.url, env={"XDG_STATE_HOME": str(folder)}) as run,
+        Spy(broker.port) as spy,
+        PretendNode(broker.url) as node,
+        member(broker.url, rank=Rank.NEVER, state="idle", abilities=("ask",)) as agent,
+        open_face(f"{run.address}/?token={TOKEN}", reduced_motion="reduce") as face,
+    ):
+        page = face.page
+        face.wait(state="idle")
+        face.button("Controls").click()
+        page.wait_for_timeout(500)
+        node.tell("level", rms=0.2, peak=0.55)
+        page.wait_for_timeout(150)
+        page.screenshot(path=IMAGES / "panel.png")
+        face.button("Close controls").click()
+
+        spy.send("cmd/show", {"title": "Pancakes for two", "format": "markdown", "content": RECIPE})
+        expect(page.get_by_text("Pancakes for two").first).to_be_visible()
+        page.screenshot(path=IMAGES / "panel-stage.png")
+
+        question = Question(id="a", kind="approval", text=COMMAND, answerable=True, expires_in=58)
+        agent.update(state="waiting", question=question)
+        face.wait(state="waiting")
+        page.wait_for_timeout(700)  # A new card's buttons wake late.
+        page.screenshot(path=IMAGES / "panel-question.png")
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     for draw in (draw_contact_sheet, draw_animation):
         with open_rig() as opened:
             draw(opened)
+    with tempfile.TemporaryDirectory() as scratch:
+        draw_panels(Path(scratch))

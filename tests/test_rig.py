@@ -1,6 +1,8 @@
 """The character alone, in real Chromium, under the page's content security policy."""
 
 import json
+import re
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import Error
@@ -112,6 +114,15 @@ def test_reduced_motion_holds_still(page, motion, pictures):
         page.clock.fast_forward(700)
         seen.add(page.evaluate("rig.innerHTML"))
     assert len(seen) == pictures
+
+
+def test_a_frame_can_be_saved_as_an_svg_that_stands_alone(page):
+    page.evaluate("character.freeze(1)")
+    show(page, state="working")
+    text = page.evaluate("character.toSvg()")
+    drawing = ElementTree.fromstring(text)
+    assert drawing.tag == "{http://www.w3.org/2000/svg}svg" and "style" not in drawing.attrib
+    assert set(re.findall(r"url\(#(.+?)\)", text)) <= {each.get("id") for each in drawing.iter()}
 
 
 def test_a_theme_holds_only_what_differs_from_its_base(page):

@@ -2,7 +2,7 @@
 
 import { drawAura } from "./aura.js";
 import { drawCharacter, VIEW, zoneOf } from "./drawing.js";
-import { DRIFT_RATE, frameAt } from "./frame.js";
+import { headAt, SHAPE_RATE, shapesAt } from "./frame.js";
 import { colourOf, expressionOf, holdOf, OF_TOUCH, PALETTE, PESTERED, poseOf } from "./looks.js";
 import { blend } from "./motion.js";
 import { chunkOf, mime, SILENCE, TAIL_SECONDS, voiceAt } from "./speech.js";
@@ -16,6 +16,7 @@ export { loadTheme };
 
 const TOUCH_SECONDS = 1.2;
 const AURA_WIDTH = 780;
+const LIFTED = ["head", "antenna", "features", "glasses"];
 const now = () => performance.now() / 1000;
 /** @type {Promise<import("./looks.js").Poses> | undefined} */
 let loadingPoses;
@@ -54,6 +55,9 @@ export class Character {
   #touchTimer = 0;
   #request = 0;
   #auraStep = -1;
+  #shapeStep = -1;
+  /** @type {ReturnType<typeof shapesAt> | undefined} */
+  #shapes;
 
   /** @param {HTMLElement} container @param {Theme} theme @param {import("./looks.js").Poses} poses @param {number} seed */
   constructor(container, theme, poses, seed) {
@@ -77,7 +81,8 @@ export class Character {
     this.#pen.translate(AURA_WIDTH / 2, -VIEW.y);
     const box = { position: "absolute", left: "0", top: "1%", width: "100%", height: "81%" };
     Object.assign(this.#canvas.style, box, { objectFit: "contain" });
-    Object.assign(svg.style, box, { overflow: "visible", willChange: "transform" });
+    Object.assign(svg.style, box, { overflow: "visible" });
+    this.#lift("transform");
     // The halo is the accent colour seen through a veil, so that it costs nothing between looks.
     Object.assign(this.#stage.style, {
       position: "relative",
@@ -89,6 +94,11 @@ export class Character {
     this.#stage.ariaHidden = "true";
     this.#stage.append(this.#canvas, svg);
     container.append(this.#stage);
+  }
+
+  /** A lifted part is drawn once and then only moved. @param {"transform" | ""} change */
+  #lift(change) {
+    for (const name of LIFTED) this.#rig.find(name)?.style.setProperty("will-change", change);
   }
 
   get accent() {
@@ -144,7 +154,7 @@ export class Character {
 
   /** @param {number} clientX @param {number} clientY */
   zoneAt(clientX, clientY) {
-    const toFace = this.#rig.features.getScreenCTM()?.inverse();
+    const toFace = this.#rig.find("features")?.getScreenCTM()?.inverse();
     return toFace ? zoneOf(this.#theme, new DOMPoint(clientX, clientY).matrixTransform(toFace)) : null;
   }
 
@@ -163,9 +173,15 @@ export class Character {
   /** Stops the clock: from now on every look is a still, and appears at once. @param {number} seconds */
   freeze(seconds) {
     cancelAnimationFrame(this.#request);
+    this.#lift("");
     this.#frozenAt = Math.max(0, seconds) || 0;
     this.#advance();
     this.#draw();
+  }
+
+  /** The present frame as one SVG file, without the aura and the halo. */
+  toSvg() {
+    return new XMLSerializer().serializeToString(this.#rig.svg).replace(/ style="position[^"]*"/, "");
   }
 
   destroy() {
@@ -200,15 +216,22 @@ export class Character {
   }
 
   #draw() {
+    const isStill = this.#frozenAt !== null;
     const clock = this.#frozenAt ?? now();
     const scene = { ...this.#scene, calm: this.#calm.matches };
-    if (this.#frozenAt !== null) scene.since = Number.NEGATIVE_INFINITY;
-    const { layers, pose, time } = frameAt(scene, this.#voice(clock), clock, this.#seed);
-    layers.forEach(this.#rig.paint);
-    // Half a step after the props, so that the two never fall on one frame.
-    const step = Math.round(time * DRIFT_RATE);
-    if (step === this.#auraStep && this.#frozenAt === null) return;
-    this.#auraStep = step;
+    if (isStill) scene.since = Number.NEGATIVE_INFINITY;
+    const step = Math.floor(clock * SHAPE_RATE);
+    if (!this.#shapes || isStill || step !== this.#shapeStep) {
+      this.#shapeStep = step;
+      this.#shapes = shapesAt(scene, this.#voice(clock), clock, this.#seed);
+      this.#shapes.layers.forEach(this.#rig.paint);
+    }
+    const { layers, pose, time } = this.#shapes;
+    this.#rig.paint(headAt(scene, this.#shapes, clock, this.#seed), layers.length);
+    // On every other step, and half a step late, so that aura and shapes do not fall on one frame.
+    const auraStep = scene.calm ? -1 : Math.floor((clock * SHAPE_RATE - 0.5) / 2);
+    if (auraStep === this.#auraStep && !isStill) return;
+    this.#auraStep = auraStep;
     drawAura(this.#pen, scene.calm ? 0 : this.#theme.particles, pose, time, this.#seed);
   }
 

@@ -3,7 +3,7 @@
 import { colourOf } from "./looks.js";
 import { blend, blink, clamp, gaze, mix, spring, wave } from "./motion.js";
 import { fadeProps, moveProps } from "./props.js";
-import { place, round as r } from "./svg.js";
+import { glide, place, round as r } from "./svg.js";
 
 /** @typedef {import("./looks.js").Pose} Pose */
 /** @typedef {import("./speech.js").Voice} Voice */
@@ -13,8 +13,8 @@ import { place, round as r } from "./svg.js";
 
 export const EYE = { x: 72, y: 8 };
 const LID = 43;
-/** Steps a second for what only drifts: props and the aura. */
-export const DRIFT_RATE = 30;
+/** Steps a second for what has to be drawn anew. The head only glides, so it moves on every frame. */
+export const SHAPE_RATE = 30;
 
 /** Most layers stand still on most frames. Their last answer is kept, and the painter skips it.
  * @template {unknown[]} Inputs @param {(frame: Frame, ...inputs: Inputs) => void} fill */
@@ -80,6 +80,7 @@ function moveMouth(frame, pose, voice, time) {
   const d = `M${-width} ${left}C${-reach} ${r(top)} ${reach} ${r(top)} ${width} ${right}C${reach} ${r(bottom)} ${-reach} ${r(bottom)} ${-width} ${left}Z`;
   const [roof, floor] = [top * 0.75 - pose.smile / 8, bottom * 0.75 - pose.smile / 8];
   const out = pose.tongue * (1 - voice.talk);
+  frame.root = { "data-mouth-open": voice.open.toFixed(2) };
   frame.mouth = { transform: place(pose.shift, 96) };
   frame.lips = { d };
   frame.throat = { d };
@@ -93,6 +94,7 @@ function moveMouth(frame, pose, voice, time) {
 function tint(frame, pose, target) {
   // A new colour restyles every shape, so it changes in one step.
   frame.root = { color: colourOf(target) };
+  frame.head = { opacity: r(1 - pose.dim, 100) };
   frame.blush = { opacity: r(pose.blush, 10) };
   frame.flush = { opacity: r(pose.flush, 10) };
   fadeProps(frame, pose);
@@ -103,42 +105,54 @@ const eyes = layer((frame, /** @type {Pose} */ pose, /** @type {number} */ shut)
   for (const side of [-1, 1]) moveEye(frame, pose, side, shut);
 });
 
-/** @param {Scene} scene @param {Voice} voice @param {number} now in seconds @param {number} seed */
-export function frameAt(scene, voice, now, seed) {
-  const age = scene.calm ? Number.POSITIVE_INFINITY : now - scene.since;
-  const pose = blend(scene.from, scene.to, age);
+/** @param {Pose} pose @param {number} time @param {number} seed @param {number} seconds of one dart */
+const looking = (pose, time, seed, seconds) => [
+  pose.gazeX + 0.6 * pose.wander * gaze(time, seed, 0, seconds) + 0.6 * pose.scan * wave(time, 1.9),
+  pose.gazeY + 0.35 * pose.wander * gaze(time, seed, 1, seconds),
+];
+
+/** @param {Pose} pose @param {number} time @param {number} age */
+function antenna(pose, time, age) {
+  const whip = pose.droop * 38 + 3 * wave(time - 0.5, 4.2) + pose.bounce * 6 * wave(time - 0.15, 0.62);
+  return { glide: glide(0, -122, 1, whip + 34 * spring(age - 0.08)) };
+}
+
+/** @param {Scene} scene @param {number} now */
+const ageOf = (scene, now) => (scene.calm ? Number.POSITIVE_INFINITY : Math.max(0, now - scene.since));
+
+/** What has to be drawn anew when it changes.
+ * @param {Scene} scene @param {Voice} voice @param {number} now in seconds @param {number} seed */
+export function shapesAt(scene, voice, now, seed) {
+  const pose = blend(scene.from, scene.to, ageOf(scene, now));
   // Reduced motion stops the clock of every layer but the mouth, which carries meaning.
   const time = scene.calm ? 1 : now;
-  /** @param {number} seconds */
-  const looking = (seconds) => [
-    pose.gazeX + 0.6 * pose.wander * gaze(time, seed, 0, seconds) + 0.6 * pose.scan * wave(time, 1.9),
-    pose.gazeY + 0.35 * pose.wander * gaze(time, seed, 1, seconds),
+  const [lookX, lookY] = looking(pose, time, seed, 0.09);
+  const layers = [
+    tints(pose, scene.to),
+    eyes(pose, blink(time, seed)),
+    irises(pose, lookX, lookY),
+    mouth(pose, voice, pose.tongue && time),
+    props(pose, time),
   ];
+  return { layers, pose, voice, time };
+}
+
+/** What only moves as a whole.
+ * @param {Scene} scene @param {{pose: Pose, voice: Voice}} shapes @param {number} now @param {number} seed
+ * @returns {Frame} */
+export function headAt(scene, { pose, voice }, now, seed) {
+  const [age, time] = [ageOf(scene, now), scene.calm ? 1 : now];
   // The eyes dart, and the head follows them slowly.
-  const [look, [turnX, turnY]] = [looking(0.09), looking(0.6)];
+  const [turnX, turnY] = looking(pose, time, seed, 0.6);
   const breath = pose.breath * wave(time, 4.2);
   const stress = scene.calm ? 0 : voice.open;
   const x = turnX * 5 + pose.shake * 2 * wave(time, 0.11) + scene.knock * 12 * spring(age);
   const y = pose.nod + breath * 3 - pose.bounce * 4 * wave(time, 0.62) + 10 * spring(age) - stress * 4;
   const tilt = pose.tilt + pose.sway * 2.5 * wave(time, 2.1) + scene.knock * 7 * spring(age);
-  const whip = pose.droop * 38 + 3 * wave(time - 0.5, 4.2) + pose.bounce * 6 * wave(time - 0.15, 0.62);
-
-  /** @type {Frame} */
-  const head = {
-    root: { "data-mouth-open": voice.open.toFixed(2) },
-    head: { transform: place(x, y, pose.lean, tilt), opacity: r(1 - pose.dim, 100) },
-    features: { transform: place(turnX * 8, turnY * 6) },
-    glasses: { transform: place(turnX * 9, turnY * 6) },
-    antenna: { transform: place(0, -122, 1, whip + 34 * spring(age - 0.08)) },
+  return {
+    head: { glide: glide(x, y, pose.lean, tilt) },
+    features: { glide: glide(turnX * 8, turnY * 6) },
+    glasses: { glide: glide(turnX * 9, turnY * 6) },
+    antenna: antenna(pose, time, age),
   };
-  const drift = Math.floor(time * DRIFT_RATE) / DRIFT_RATE;
-  const layers = [
-    tints(pose, scene.to),
-    head,
-    eyes(pose, blink(time, seed)),
-    irises(pose, look[0], look[1]),
-    mouth(pose, voice, pose.tongue && drift),
-    props(pose, drift),
-  ];
-  return { layers, pose, time };
 }

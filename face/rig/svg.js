@@ -8,6 +8,10 @@ export const round = (value, steps = 10) => Math.round(value * steps) / steps;
 /** @param {number} x @param {number} y */
 export const place = (x, y, scale = 1, degrees = 0) =>
   `translate(${round(x)} ${round(y)}) rotate(${round(degrees)}) scale(${round(scale, 1000)})`;
+/** The same as a style: the browser then moves a lifted part with no layout and no paint.
+ * @param {number} x @param {number} y */
+export const glide = (x, y, scale = 1, degrees = 0) =>
+  `translate(${round(x)}px,${round(y)}px) rotate(${round(degrees)}deg) scale(${round(scale, 1000)})`;
 
 /** @param {string} tag @param {Attributes} attributes @param {Shape[]} children @returns {Shape} */
 export const shape = (tag, attributes, ...children) => ({ tag, attributes, children });
@@ -28,7 +32,7 @@ let drawings = 0;
 export function mount(drawing) {
   // Gradients are found by id across the whole page, and a page may hold many characters.
   const prefix = `rig${drawings++}-`;
-  /** @type {Map<string, {elements: Element[], values: Attributes}>} */
+  /** @type {Map<string, {elements: SVGElement[], values: Attributes}>} */
   const parts = new Map();
 
   /** @param {Shape} from @returns {SVGElement} */
@@ -57,11 +61,16 @@ export function mount(drawing) {
         const value = frame[name][attribute];
         if (part.values[attribute] === value) continue;
         part.values[attribute] = value;
-        for (const element of part.elements) element.setAttribute(attribute, String(value));
+        for (const element of part.elements) {
+          if (attribute === "glide") element.style.transform = String(value);
+          else element.setAttribute(attribute, String(value));
+        }
       }
     }
   }
 
   const svg = /** @type {SVGSVGElement} */ (build(drawing));
-  return { svg, paint, features: /** @type {SVGGElement} */ (parts.get("features")?.elements[0]) };
+  /** @param {string} name */
+  const find = (name) => /** @type {SVGGElement | undefined} */ (parts.get(name)?.elements[0]);
+  return { svg, paint, find };
 }

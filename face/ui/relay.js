@@ -21,6 +21,7 @@ const UNNAMED = /** @type {const} */ ([
 
 const events = new EventTarget();
 let wantsSpeech = false;
+let wasRefused = false;
 let hangUp = () => {};
 
 /** @template {keyof Events} Name @param {Name} name @param {(detail: Events[Name]) => void} listener */
@@ -79,6 +80,7 @@ export async function follow() {
   document.addEventListener("visibilitychange", () => rests() && hangUp());
   for (;;) {
     let status = 0;
+    let cause = "";
     try {
       const answer = await fetch(address("config"), { signal: AbortSignal.timeout(SILENCE_MS) });
       status = answer.status;
@@ -87,16 +89,26 @@ export async function follow() {
         emit("settings", await answer.json());
         let onPurpose = true;
         while (onPurpose && !rests()) onPurpose = await stream();
-      }
+        if (!rests()) cause = await whyNoStream();
+      } else cause = (await answer.json()).error;
     } catch (error) {
       console.debug("The relay did not answer:", error);
     }
-    emit("closed", { status });
+    emit("closed", { status, cause });
     await new Promise((resolve) => {
       if (rests()) document.addEventListener("visibilitychange", resolve, { once: true });
       else setTimeout(resolve, RETRY_MS);
     });
   }
+}
+
+/** EventSource hides why it was refused, so this asks again and hangs up at once. */
+async function whyNoStream() {
+  if (!wasRefused) return "";
+  const answer = await fetch(address("events"), { signal: AbortSignal.timeout(SILENCE_MS) });
+  if (!answer.ok) return (await answer.json()).error;
+  await answer.body?.cancel();
+  return "";
 }
 
 /**
@@ -110,6 +122,7 @@ function stream() {
     let watchdog = 0;
     const end = (onPurpose = false) => {
       clearTimeout(watchdog);
+      wasRefused = source.readyState === EventSource.CLOSED;
       source.close();
       resolve(onPurpose);
     };

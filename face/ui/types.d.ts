@@ -51,7 +51,7 @@ export interface Controls {
 export interface Events {
   settings: Settings;
   /** The stream has ended. `status` is the relay's answer to `config`, or 0 for none. */
-  closed: { status: number };
+  closed: { status: number; cause: string };
   moment: Moment;
   show: { show: Show | null };
   mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; stop?: boolean };
