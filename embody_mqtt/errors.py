@@ -15,3 +15,7 @@ class PayloadError(EmbodyError):
 
 class BrokerError(EmbodyError):
     """The broker cannot be reached or started, or it refused us."""
+
+
+class AskError(EmbodyError):
+    """An ask got no answer."""

@@ -12,6 +12,7 @@ from typing import Any
 from . import host
 from .inbox import HOOKS, Inbox
 from .lifecycle import Lifecycle
+from .offer import offer_all
 
 
 def register(ctx: Any) -> None:
@@ -26,4 +27,6 @@ def register(ctx: Any) -> None:
     inbox = Inbox()
     for name in host.known_hooks(HOOKS):
         ctx.register_hook(name, inbox.hook(name))
-    Lifecycle(ctx, inbox).start()
+    lifecycle = Lifecycle(ctx, inbox)
+    lifecycle.start()
+    offer_all(ctx, lifecycle)

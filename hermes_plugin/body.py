@@ -1,42 +1,81 @@
 """One Hermes process as a member of the persona."""
 
 import logging
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.replies import Replies, fresh_id
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.bus.loop import guarded
 from embody_mqtt.config import load_config
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.persona.mood import infer_mood
-from embody_mqtt.protocol.report import Profile, Rank
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Say
+from embody_mqtt.protocol.messages import OpenAsk
+from embody_mqtt.protocol.report import AgentVoice, Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
 
 from . import host
+from .actions import Actions
+from .conversation import Channel, Conversation
 from .inbox import Inbox
 from .labels import TOOL_LABELS
+from .needs import Needs
 from .observer import Observer
 
 log = logging.getLogger(__name__)
 
 _LAST_CONNECT_SECONDS = 0.5
+_CRON_WRAPPING = re.compile(r"\ACronjob Response: .*\n\(job_id: .*\n-+\n|\n\nTo stop or manage this job.*\Z")
 
 
 class Body:
+    """Every method is for any thread."""
+
     def __init__(self, hermes_home: Path, inbox: Inbox) -> None:
         own_config = hermes_home / "embody-mqtt" / "config.yaml"
         config = load_config(own_config if own_config.exists() else None)
-        rank = Rank.GATEWAY if host.is_gateway() else Rank.CLI
+        profile = Profile(
+            kind="agent",
+            rank=Rank.GATEWAY if host.is_gateway() else Rank.CLI,
+            state=State.IDLE,
+            voice=AgentVoice.of(host.voice()),
+            refusal="Hermes takes asks only while `hermes gateway run` or an interactive `hermes chat` is up",
+        )
         self._inbox = inbox
-        self._presence = Presence(config, Profile(kind="agent", rank=rank, state=State.IDLE))
-        self._observer = Observer(self._presence, Reporter(self._presence, TOOL_LABELS))
-        inbox.wake = partial(self._presence.loop.call, self._read_notes)
+        self._presence = presence = Presence(config, profile)
+        self.call = presence.loop.call
+        self._replies = Replies(presence)
+        self.conversation = Conversation(presence, self._replies)
+        self.needs = Needs(presence, self.conversation)
+        self._desk = AskDesk(presence, self._replies, self.conversation)
+        self._observer = Observer(presence, Reporter(presence, TOOL_LABELS), self.conversation, self.needs)
+        self.actions = Actions(presence, self._observer.platforms.get)
+        inbox.wake = partial(self.call, self._read_notes)
         inbox.wake()
-        self._presence.start()
+        presence.start()
         # Loads the model now, so that the first reply does not wait for it.
         infer_mood("Hello")
+
+    def attach(self, channel: Channel) -> None:
+        self.conversation.channel = channel
+        self.call(self._desk.open)
+
+    def detach(self, cause: str) -> None:
+        self.call(partial(self._desk.close, cause))
+
+    def deliver(self, message: str) -> None:
+        """A cron job's result is an announcement: it queues, and night mode holds it back."""
+        text = _CRON_WRAPPING.sub("", message).strip()[: limits.TEXT_BYTES // 4]
+        # Otherwise the job's own turn has said it.
+        if text and "cron" not in self._presence.config.voice.speak_platforms:
+            self._presence.send(Say.of({"text": text}))
+            self.call(lambda: self._replies.open(OpenAsk(id=fresh_id(), speak=False)).finish(text))
 
     def log_first_failure(self) -> None:
         try:
@@ -47,6 +86,7 @@ class Body:
     def close(self) -> None:
         with suppress(BrokerError):
             self._presence.wait_connected(_LAST_CONNECT_SECONDS)
+        self.detach("Hermes has exited")
         self._presence.stop()
 
     def _read_notes(self) -> None:

@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 
 log = logging.getLogger(__name__)
 
+PLATFORM = "embody"
+# One chat with a fixed id, so that the conversation survives a restart.
+HOME_CHAT = "home"
+
 _TURN_FUNCTION = "run_conversation"
 
 
@@ -38,13 +42,40 @@ def review_test() -> Callable[[], bool]:
     return is_background_review  # type: ignore[no-any-return]
 
 
-def is_gateway() -> bool:
+def _gateway() -> Any:
     runner = getattr(sys.modules.get("gateway.run"), "_gateway_runner_ref", None)
-    return bool(runner and runner())
+    return runner and runner()
 
 
-def is_interactive(ctx: Any) -> bool:
-    return getattr(getattr(ctx, "_manager", None), "_cli_ref", None) is not None
+def is_gateway() -> bool:
+    return bool(_gateway())
+
+
+def is_gateway_starting() -> bool:
+    """It would hold a prompt back, and replay it later."""
+    return bool(getattr(_gateway(), "_startup_restore_in_progress", False))
+
+
+def chat_of(ctx: Any) -> Any:
+    """The interactive `hermes chat` of this process, or None."""
+    return getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
+
+
+def voice() -> dict[str, str | None]:
+    """Hermes's text-to-speech settings, without any key."""
+    try:
+        from hermes_cli.config import load_config
+
+        settings = load_config()["tts"]
+        provider = str(settings.get("provider") or "edge").lower()
+        own = settings.get(provider) or {}
+        found = {
+            "voice_id": own.get("voice_id") or own.get("voice"),
+            "model_id": own.get("model_id") or own.get("model"),
+        }
+    except (ImportError, KeyError, AttributeError):
+        return {}
+    return {"provider": provider, **{key: str(value) for key, value in found.items() if value}}
 
 
 def has_loaded_agent() -> bool:

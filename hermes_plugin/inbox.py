@@ -17,6 +17,7 @@ HOOKS = (
     "pre_approval_request",
     "post_approval_response",
     "subagent_start",
+    "on_stream_delta",
     "post_llm_call",
     "on_session_end",
 )

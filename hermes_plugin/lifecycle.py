@@ -21,6 +21,7 @@ _POLL_SECONDS = 0.1
 # A process that is neither a gateway nor a chat after this long joins with its first turn.
 _START_UP_SECONDS = 120
 _LOAD_SECONDS = 2
+_JOIN_SECONDS = 20
 
 
 class _OnLoggingShutdown(logging.Handler):
@@ -57,6 +58,12 @@ class Lifecycle:
         self._leave()
         self._has_turn.set()
 
+    def wait_for_body(self) -> "Body | None":
+        """Joins now, if this process has not yet. None where the plugin cannot start."""
+        self._has_turn.set()
+        self._has_loaded.wait(_JOIN_SECONDS)
+        return self.body
+
     def _stand_by(self) -> None:
         self._has_turn.clear()
         self._has_loaded.clear()
@@ -64,7 +71,7 @@ class Lifecycle:
         threading.Thread(target=self._join_when_needed, name="embody-start", daemon=True).start()
 
     def _is_resident(self) -> bool:
-        return host.is_gateway() or host.is_interactive(self._ctx)
+        return host.is_gateway() or host.chat_of(self._ctx) is not None
 
     def _join_when_needed(self) -> None:
         """`hermes cron list` loads plugins too, and must not show up as an agent."""
@@ -87,10 +94,13 @@ class Lifecycle:
 
     def _join(self) -> None:
         from .body import Body
+        from .terminal import Terminal
 
         if not self._is_resident():
             self._last_call = _OnLoggingShutdown(self._leave_for_now)
         self.body = Body(self._home, self._inbox)
+        if host.chat_of(self._ctx) is not None:
+            self.body.attach(Terminal(self._ctx))
 
     def _leave_for_now(self) -> None:
         """Setting logging up anew closes handlers too, so this may not be the end."""

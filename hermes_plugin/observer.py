@@ -9,8 +9,10 @@ from typing import Any
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.director.presence import Presence
 
+from .conversation import Conversation
 from .host import TurnCall
 from .inbox import OPENING_HOOKS
+from .needs import Needs
 
 Details = dict[str, Any]
 
@@ -32,8 +34,11 @@ _BETWEEN_TRIES_SECONDS = 660
 @dataclass
 class _Watched:
     call: TurnCall | None
+    platform: str
+    is_shown: bool = True
     silent_until: float = inf
     reply: str = ""
+    failure: str = "Hermes could not finish the turn"
 
     def has_ended(self, now: float) -> bool:
         return not self.call.is_running() if self.call else now > self.silent_until
@@ -42,21 +47,30 @@ class _Watched:
 class Observer:
     """For the member's own thread."""
 
-    def __init__(self, presence: Presence, reporter: Reporter) -> None:
+    def __init__(
+        self, presence: Presence, reporter: Reporter, conversation: Conversation, needs: Needs
+    ) -> None:
         self._loop, self._reporter = presence.loop, reporter
+        self._conversation, self._needs = conversation, needs
         self._shown_platforms = presence.config.agent.show_platforms
         self._turns: dict[str, _Watched] = {}
         # A subagent's session has the platform of the conversation that started it.
-        self._platforms: dict[str, str] = {}
+        self.platforms: dict[str, str] = {}
         self._check = presence.loop.alarm(self._look_for_silent_ends)
 
     def observe(self, hook: str, details: Details) -> None:
         turn_id = str(details.get("turn_id") or details.get("session_id") or "")
         if hook == "subagent_start":
-            parent = self._platforms.get(str(details.get("parent_session_id")), _SUBAGENT)
+            parent = self.platforms.get(str(details.get("parent_session_id")), _SUBAGENT)
             self._remember(str(details.get("child_session_id")), parent)
         elif hook in OPENING_HOOKS and turn_id not in self._turns:
             self._begin(turn_id, details)
+        elif hook == "on_stream_delta":
+            # It is not ordered against the other hooks, so it says nothing about the state.
+            if details.get("kind", "text") == "text":
+                self._conversation.add_token(
+                    turn_id, details.get("iteration"), str(details.get("delta") or "")
+                )
         elif turn := self._turns.get(turn_id):
             turn.silent_until = inf
             self._step(hook, turn_id, turn, details)
@@ -65,37 +79,54 @@ class Observer:
         session, platform = str(details.get("session_id")), str(details.get("platform") or "cli").lower()
         is_delegated = platform == _SUBAGENT
         if is_delegated:
-            platform = self._platforms.get(session, platform)
+            platform = self.platforms.get(session, platform)
         self._remember(session, platform)
-        is_wanted = self._shown_platforms is None or platform in self._shown_platforms
-        if is_wanted and platform not in _HIDDEN_PLATFORMS:
-            self._turns[turn_id] = _Watched(details.get("turn_call"))
+        if platform in _HIDDEN_PLATFORMS:
+            return
+        if not is_delegated:
+            self._conversation.begin(turn_id, platform, details.get("user_message"))
+        speech = self._conversation.speeches.get(turn_id)
+        is_shown = self._shown_platforms is None or platform in self._shown_platforms
+        turn = self._turns[turn_id] = _Watched(details.get("turn_call"), platform)
+        turn.is_shown = is_shown or bool(speech and speech.is_asked)
+        if turn.is_shown:
             self._reporter.begin(turn_id, platform, is_delegated=is_delegated)
-            self._check.no_later_than(monotonic() + _CHECK_SECONDS)
+        self._check.no_later_than(monotonic() + _CHECK_SECONDS)
 
     def _step(self, hook: str, turn_id: str, turn: _Watched, details: Details) -> None:
         reporter, call_id = self._reporter, str(details.get("tool_call_id") or "")
         match hook:
             case "pre_api_request":
+                self._needs.settle(turn_id)
                 reporter.think(turn_id)
             case "post_api_request":
                 turn.silent_until = monotonic() + _AFTER_MODEL_SECONDS
             case "api_request_error":
                 wait = _BETWEEN_TRIES_SECONDS if _will_retry(details) else _AFTER_LAST_TRY_SECONDS
                 turn.silent_until = monotonic() + wait
-            case "pre_tool_call" if details.get("tool_name") == "clarify":
+                # The provider's own message may quote the prompt or a key.
+                cause = " ".join(str(details[key]) for key in ("status_code", "reason") if details.get(key))
+                turn.failure = f"Hermes could not reach its model ({cause.replace('_', ' ') or 'no answer'})"
+            case "pre_tool_call" if details.get("tool_name") == "clarify" and turn.is_shown:
+                self._needs.question(turn_id, call_id, turn.platform, details.get("args"))
                 reporter.wait(turn_id, call_id)
             case "pre_tool_call":
                 reporter.start_tool(turn_id, call_id, str(details.get("tool_name") or ""))
             case "post_tool_call":
+                self._needs.settle(turn_id, call_id)
                 reporter.end_tool(turn_id, call_id)
             # On the smart surface a model decides, and nobody is needed yet.
-            case "pre_approval_request" if details.get("surface") != "smart":
+            case "pre_approval_request" if details.get("surface") != "smart" and turn.is_shown:
+                self._needs.approval(turn_id, call_id, turn.platform, details)
                 reporter.wait(turn_id, call_id)
             case "post_approval_response":
+                self._needs.settle(turn_id, call_id)
                 reporter.resume(turn_id, call_id)
             case "post_llm_call":
                 turn.reply = str(details.get("assistant_response") or "").strip()
+                if turn.reply.startswith(_SILENCE):
+                    turn.reply = ""
+                self._conversation.conclude(turn_id, turn.reply)
             case "on_session_end":
                 self._end(turn_id, details)
 
@@ -103,11 +134,13 @@ class Observer:
         turn = self._turns.pop(turn_id, None)
         if turn is None:
             return
+        self._needs.settle(turn_id)
+        self._conversation.end(turn_id, None if details.get("interrupted") else turn.failure)
         # An interrupted turn may be marked as completed too.
         if details.get("interrupted"):
             self._reporter.abandon(turn_id)
         elif details.get("completed"):
-            self._reporter.finish(turn_id, "" if turn.reply.startswith(_SILENCE) else turn.reply)
+            self._reporter.finish(turn_id, turn.reply)
         else:
             self._reporter.fail(turn_id)
 
@@ -121,10 +154,10 @@ class Observer:
             self._check.after(_CHECK_SECONDS)
 
     def _remember(self, session: str, platform: str) -> None:
-        self._platforms.pop(session, None)
-        self._platforms[session] = platform
-        if len(self._platforms) > _SESSIONS_KEPT:
-            del self._platforms[next(iter(self._platforms))]
+        self.platforms.pop(session, None)
+        self.platforms[session] = platform
+        if len(self.platforms) > _SESSIONS_KEPT:
+            del self.platforms[next(iter(self.platforms))]
 
 
 def _will_retry(details: Details) -> bool:

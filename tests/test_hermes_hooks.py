@@ -9,7 +9,7 @@ import pytest
 from embody_mqtt.protocol.report import Rank
 from tests.peers.brokers import Broker
 from tests.peers.hermes import PATIENCE, Hermes
-from tests.peers.scripted_model import Script, shell
+from tests.peers.scripted_model import REPLY, Script, shell
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -20,9 +20,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hermes-hooks")]
 def session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chat")
     with Broker.mosquitto(folder) as broker, Spy(broker.port) as spy, Hermes(folder, broker.url) as hermes:
-        hermes.install()
-        with (hermes.home / "embody-mqtt" / "config.yaml").open("a") as config:
-            config.write("\nface: {mood_hold: 0.5}\n")
+        hermes.install(face={"mood_hold": 0.5}, agent={"trust_anonymous_broker": True, "allow_approve": True})
         chat = hermes.chat()
         spy.wait("state", "idle", PATIENCE)
         yield SimpleNamespace(spy=spy, model=hermes.model, chat=chat, hermes=hermes)
@@ -50,6 +48,9 @@ def test_a_turn_with_a_tool(live):
     assert [event["event_type"] for event in live.spy.json("event")] == ["turn_finished"]
     assert "SECRET_ARGUMENT" not in str(live.spy.messages)
     assert live.model.requests[-1].prompt == "go @cheer"
+    assert [(each["text"], each["final"]) for each in live.spy.json("reply")] == [
+        ("Wonderful, it all worked! 🎉", True)
+    ]
 
 
 def test_parallel_tools_are_one_stretch_of_work(live):
@@ -85,10 +86,37 @@ def test_a_person_is_needed(live, word, prompt):
     live.chat.type(f"go @{word}")
     live.spy.wait("state", "waiting", PATIENCE)
     assert live.spy.latest("expression") == "alert"
+    question = live.spy.question()
+    assert (question["kind"], question["answerable"]) == ("notice", False) and "rm -rf" not in question[
+        "text"
+    ]
     live.chat.wait_for(prompt)
     time.sleep(0.3)
     live.chat.press("\r")
     assert states_until_idle(live.spy)[-3:] == ["thinking", "speaking", "idle"]
+
+
+def test_the_slash_command(live):
+    live.chat.type("/embody status")
+    live.chat.wait_for("Asks: allowed")
+    live.chat.type("/embody test")
+    live.spy.wait_json("cmd/say")
+    assert live.spy.json("cmd/mood")[0]["mood"] == "happy"
+
+
+def test_asks_and_stop_reach_the_chat(live):
+    spy = live.spy
+    first, second = spy.ask("/yolo"), spy.ask("go @slowtool")
+    assert spy.answer(first)["text"] == REPLY and live.model.wait_request("/yolo")
+    spy.wait("state", "working", PATIENCE)
+    spy.send("cmd/stop", "stop")
+    assert spy.answer(second)["stopped"]
+    spy.wait("state", "idle")
+
+    spy.send("cmd/conversation", "new")
+    assert spy.answer(spy.ask("afresh"))["text"] == REPLY
+    assert "/yolo" not in str(live.model.wait_request("afresh").body["messages"])
+    spy.wait("state", "idle")
 
 
 def test_a_subagent_that_outlives_its_parent(live):

@@ -321,7 +321,8 @@ def test_every_copied_module_imports_without_our_package_or_paho(home):
 import importlib, pathlib, sys
 sys.modules.update(paho=None, embody_mqtt=None, embody_mqtt_hermes=None)
 for file in pathlib.Path("embody-mqtt").rglob("*.py"):
-    importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+    if file.name != "adapter.py":  # It needs Hermes, where the gateway's tests load it.
+        importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
 print(sys.modules["embody-mqtt._vendor.embody_mqtt"].infer_mood("Sorry, the deploy failed."))
 """
     done = subprocess.run(

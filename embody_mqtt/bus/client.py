@@ -79,6 +79,15 @@ class Client(Station):
         time.sleep(_STRAGGLER_SECONDS)
         return Attendance(self._mirror.current if self._mirror else None, dict(members))
 
+    def require_members(self) -> None:
+        """Raises BrokerError if nobody is there to take a command."""
+        answered = threading.Event()
+        self.on(topics.member(topics.ANY), lambda _, report: answered.set() if report else None)
+        self.publish(topics.ROLL, "client")
+        if not answered.wait(self.timing.roll_call):
+            persona = self.config.persona.id
+            raise BrokerError(f"{persona} is offline; start `embody run`, or Hermes with the plugin")
+
     def _follow(self, follower: Follower) -> None:
         if self._mirror is None:
             self._mirror = Mirror(self)

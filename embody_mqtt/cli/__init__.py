@@ -9,7 +9,21 @@ from typing import Annotated
 import typer
 
 from embody_mqtt import __version__
-from embody_mqtt.cli import broker, config, demo, doctor, install, mood, record, replay, run, status, watch
+from embody_mqtt.cli import (
+    ask,
+    broker,
+    config,
+    demo,
+    doctor,
+    install,
+    mood,
+    record,
+    replay,
+    run,
+    status,
+    stop,
+    watch,
+)
 from embody_mqtt.cli.options import ConfigPath, chosen
 from embody_mqtt.errors import EmbodyError
 
@@ -19,6 +33,8 @@ for command in (
     demo.demo,
     status.status,
     watch.watch,
+    ask.ask,
+    stop.stop,
     mood.mood,
     record.record,
     replay.replay,

@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, load
-from embody_mqtt.errors import BrokerError
 from embody_mqtt.protocol.vocabulary import Mood
 
 
@@ -17,10 +16,6 @@ def mood(
     from embody_mqtt.protocol.commands import SetMood
 
     command = SetMood.of({"mood": word, "ttl": ttl})
-    config = load(config_path)
-    with Client(config) as client:
-        if not client.roll_call().members:
-            raise BrokerError(
-                f"{config.persona.id} is offline; start `embody run`, or Hermes with the plugin"
-            )
+    with Client(load(config_path)) as client:
+        client.require_members()
         client.send(command)

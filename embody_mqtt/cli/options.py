@@ -13,6 +13,7 @@ ConfigPath = Annotated[
     Path | None,
     typer.Option("--config", help="Configuration file. Default: $EMBODY_CONFIG, else the user's own."),
 ]
+NodeId = Annotated[str | None, typer.Option("--node", metavar="ID", help="The node of one room.")]
 
 
 @dataclass

@@ -7,7 +7,9 @@ from embody_mqtt.protocol.wire import Label, Word
 
 
 class Agent(Section):
+    allow_ask: bool = True
     allow_approve: bool = False
+    trust_anonymous_broker: bool = False
     # None stands for every platform.
     show_platforms: Several[Word[str]] | None = None
     tool_labels: dict[str, Label] = Field(default_factory=dict)

@@ -8,9 +8,22 @@ from embody_mqtt.config.fields import Section
 from embody_mqtt.config.identity import Node, Persona
 from embody_mqtt.config.leds import Leds
 from embody_mqtt.config.mqtt import Mqtt
+from embody_mqtt.config.voice import Voice
 
 # hermes-embodiment's keys that have no effect here. A key leaves this list when it joins the schema.
-IGNORED_KEYS = ("voice", "audio", "voice_input", "wakeword", "mic", "oled", "face.kiosk")
+IGNORED_KEYS = (
+    "voice.enabled",
+    "voice.provider",
+    "voice.voice_id",
+    "voice.speak_on",
+    "voice.stream",
+    "audio",
+    "voice_input",
+    "wakeword",
+    "mic",
+    "oled",
+    "face.kiosk",
+)
 
 
 class Config(Section):
@@ -20,6 +33,7 @@ class Config(Section):
     node: Node = Field(default_factory=Node)
     face: Face = Field(default_factory=Face)
     agent: Agent = Field(default_factory=Agent)
+    voice: Voice = Field(default_factory=Voice)
     leds: Leds = Field(default_factory=Leds)
 
     def palette(self) -> dict[str, dict[str, str]]:

@@ -10,13 +10,14 @@ from embody_mqtt.bus.member import Member
 from embody_mqtt.bus.mirror import Follower, Mirror
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
+from embody_mqtt.director.asks import AskWatch
 from embody_mqtt.director.director import Director
 from embody_mqtt.director.sleep_file import SleepFile
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.persona.holder import Holder, InForce
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import Command, SetMood, Touch, parse_command
+from embody_mqtt.protocol.commands import Ask, Command, SetMood, Touch, parse_command
 from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
 from embody_mqtt.protocol.rate import RateLimit
 from embody_mqtt.protocol.report import Holdings, Profile, Report
@@ -43,9 +44,11 @@ class Presence(Member):
         self._members: object = None
         self._mirror = Mirror(self)
         self._director = Director(self, on_ready=self._refresh)
+        self._asks = AskWatch(self, lambda: self.is_directing)
         self._expiry = self.loop.alarm(self._refresh)
         self.on(topics.command(topics.ANY), self._on_command)
         self.on_command(Touch, self._announce_touch)
+        self.on_command(Ask, self._asks.on_ask)
 
     def follow(self, follower: Follower) -> None:
         """Call the follower with each new snapshot, or with None when the persona is lost."""
@@ -59,6 +62,11 @@ class Presence(Member):
         """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""
         self._holder.apply(SetMood(mood=mood), monotonic())
         self.report_in_full()
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None while the persona is lost."""
+        return self._mirror.current
 
     @property
     def is_directing(self) -> bool:
@@ -93,6 +101,8 @@ class Presence(Member):
     def _roster_changed(self, heard: Report | None) -> None:
         if heard and heard.holdings:
             self._holder.adopt(heard.holdings, monotonic())
+        if heard:
+            self._asks.hear(heard)
         elected = self._director.is_elected
         should = self.is_ready and not self.is_leaving and self.roster.should_direct(directing=elected)
         if should and not elected:
@@ -116,6 +126,7 @@ class Presence(Member):
         if self.is_directing:
             self._mirror.show_own(snapshot)
             self._director.show(snapshot)
+        self._asks.review()
         self._holder.note_speech(snapshot.state is State.SPEAKING, now)
         self._expiry.at(self._holder.next_expiry(now))
         self._sleep_file.save(in_force.sleep)

@@ -3,16 +3,20 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 from embody_mqtt import __version__
+from embody_mqtt.agent.trust import may_approve, why_no_asks
 from embody_mqtt.bus.client import Client
 from embody_mqtt.config import Config, chosen_config_path, load_config
 from embody_mqtt.doctor.broker import reaches
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.install import hermes_bundle, hermes_embodiment
+from embody_mqtt.install.hermes import PLATFORM_SETTINGS
 from embody_mqtt.install.hermes_config import shell_warning
 from embody_mqtt.install.hermes_home import HermesHome
+from embody_mqtt.install.yaml_file import YamlFile
 from embody_mqtt.protocol import topics
 
 
@@ -33,6 +37,9 @@ def probe(setup: Setup) -> Iterator[Finding]:
         yield ok("the plugin is enabled")
     else:
         yield failure(f"the plugin is not enabled in {home.config}", f"Run `{install}`.")
+    file = YamlFile(home.config)
+    if differing := [str(each) for each in PLATFORM_SETTINGS if each.read(file) != each.value]:
+        yield failure(f"asks need other values in {home.config}: {', '.join(differing)}", f"Run `{install}`.")
     if hermes_embodiment.is_active(home):
         yield failure(
             "hermes-embodiment is still enabled, and competes for the face's port and the LEDs",
@@ -67,6 +74,7 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
     theirs, path = load_config(own_file), chosen_config_path(own_file)
     if not own_file and (warning := shell_warning()):
         yield advice(warning, f"To make that last, run `{install} --mqtt-url URL`.")
+    yield _check_trust(theirs, path)
     their_prefix, our_prefix = (topics.prefix(each.mqtt.root, each.persona.id) for each in (theirs, ours))
     if their_prefix != our_prefix:
         yield failure(
@@ -79,6 +87,16 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
         yield judge(problem, f"Check mqtt in {path}, or run `{install} --mqtt-url URL`.")
     else:
         yield ok(f"the plugin uses the same broker and persona ({path})")
+
+
+def _check_trust(theirs: Config, path: Path) -> Finding:
+    if refusal := why_no_asks(theirs):
+        return advice(refusal, f"Edit {path}, then restart Hermes.")
+    if theirs.agent.allow_approve and not may_approve(theirs):
+        return failure(
+            "agent.allow_approve has no effect without a broker login", "Run `embody broker init`."
+        )
+    return ok(f"bodies may ask, and may {'' if may_approve(theirs) else 'not '}approve")
 
 
 def _why_apart(theirs: Config, ours: Config) -> str | None:

@@ -11,15 +11,29 @@ from embody_mqtt.config import chosen_config_path, load_config
 from embody_mqtt.install import hermes_bundle, hermes_config, hermes_embodiment
 from embody_mqtt.install.hermes_home import DISABLED, ENABLED, PLUGIN, HermesHome
 from embody_mqtt.install.ledger import Ledger
-from embody_mqtt.install.settings import listed, unlisted
+from embody_mqtt.install.settings import leaves, listed, unlisted
 from embody_mqtt.install.steps import InstallError, Plan, Step
 
-# All that the plugin needs in Hermes's config.yaml. A new row is installed, recorded and undone with
-# no further code: Setting(keys=("display", "busy_ack_enabled"), value=False).
-HERMES_SETTINGS = (
-    listed(*ENABLED, item=PLUGIN),
-    unlisted(*DISABLED, item=PLUGIN),
+# For our platform alone: replies stream, nothing else is sent, and only our slash commands pass.
+PLATFORM_SETTINGS = tuple(
+    leaves(
+        {
+            "display": {
+                "platforms": {
+                    "embody": {"streaming": True, "tool_progress": "off", "long_running_notifications": False}
+                }
+            },
+            "platforms": {
+                "embody": {
+                    "gateway_restart_notification": False,
+                    "extra": {"allow_admin_from": ["nobody"], "user_allowed_commands": ["stop", "new"]},
+                }
+            },
+        }
+    )
 )
+# All that the plugin needs in Hermes's config.yaml. Each row is installed, recorded and undone.
+HERMES_SETTINGS = (listed(*ENABLED, item=PLUGIN), unlisted(*DISABLED, item=PLUGIN), *PLATFORM_SETTINGS)
 
 
 @contextmanager
@@ -61,6 +75,11 @@ def plan_install(
                 "To disable it, repeat this command with --yes."
             )
     plan.steps += ledger.recording() + ledger.saving()
+    if plan.steps:
+        plan.notes.append(
+            "Bodies can ask Hermes, which has a shell, unless you set `agent.allow_ask: false`. "
+            "They cannot approve a command unless you set agent.allow_approve."
+        )
     if plan.steps and os.geteuid() == 0 and home.path.exists() and home.path.stat().st_uid != 0:
         plan.steps.append(Step(f"Give the new files to the owner of {home.path}", partial(_hand_over, home)))
     return plan

@@ -16,6 +16,8 @@ _AGENT_KEYS = (
     ("mqtt", "root"),
     ("persona",),
     ("agent",),
+    ("voice", "speak_platforms"),
+    ("voice", "block"),
     ("leds", "states"),
     ("leds", "moods"),
     ("face", "theme"),

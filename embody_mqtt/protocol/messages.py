@@ -15,6 +15,9 @@ PROTOCOL_VERSION = 1
 APPROVE = "approve"
 DENY = "deny"
 
+NO_AGENT = "no agent is connected; start Hermes with the plugin"
+AGENT_GONE = "the agent went away before it had answered"
+
 
 class QuestionKind(StrEnum):
     APPROVAL = "approval"
@@ -80,6 +83,24 @@ class Reply(Message):
     error: Text | None = None
     speak: bool = True
     node: Id | None = None
+    # It was cut off on purpose, which is no failure.
+    stopped: bool = False
+    # The whole answer, on the final piece of an ask with `keep`.
+    kept: Text | None = None
+
+
+class OpenAsk(Message):
+    """What it takes to end a reply on an agent's behalf."""
+
+    id: Id
+    speak: bool = True
+    node: Id | None = None
+    keep: bool = False
+
+
+class KeptAnswer(Message):
+    text: Text
+    error: Text | None = None
 
 
 class Refusal(Message):

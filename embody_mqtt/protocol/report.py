@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from embody_mqtt.protocol import limits
-from embody_mqtt.protocol.messages import Question
+from embody_mqtt.protocol.messages import OpenAsk, Question
 from embody_mqtt.protocol.vocabulary import Expression, Mood, State
-from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, ToolName
+from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, ToolName
 
 Count = Annotated[int, Field(ge=0)]
 
@@ -67,6 +67,14 @@ class Holdings(Message):
     sources: HeldSources = HeldSources()
 
 
+class AgentVoice(Message):
+    """The voice that the agent has been given, for a node to inherit. Never a key."""
+
+    provider: ToolName | None = None
+    voice_id: ToolName | None = None
+    model_id: ToolName | None = None
+
+
 class Profile(Message):
     """The part of a report that the member's own program decides."""
 
@@ -78,6 +86,10 @@ class Profile(Message):
     tool: ToolName | None = None
     label: Label | None = None
     question: Question | None = None
+    asks: Annotated[tuple[OpenAsk, ...], Field(max_length=limits.SOURCES)] = ()
+    # Why this agent takes no asks.
+    refusal: Text | None = None
+    voice: AgentVoice | None = None
     # A node's stable id. Member ids change with every process.
     node: Id | None = None
 

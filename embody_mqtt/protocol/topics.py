@@ -38,6 +38,10 @@ def command(name: str) -> str:
     return f"cmd/{name}"
 
 
+def answer(ask_id: str) -> str:
+    return f"answers/{ask_id}"
+
+
 def node(node_id: str, leaf: str) -> str:
     return f"nodes/{node_id}/{leaf}"
 

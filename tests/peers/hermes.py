@@ -31,7 +31,7 @@ SETTINGS = {
     "bedrock": {"discovery": {"enabled": False}},
     "security": {"tirith_enabled": False, "allow_lazy_installs": False},
     # These only cost time, or add requests that no test made.
-    "platform_toolsets": {"cli": TOOLSETS, "cron": list(TOOLSETS)},
+    "platform_toolsets": {"cli": TOOLSETS, "cron": list(TOOLSETS), "embody": list(TOOLSETS)},
     "auxiliary": {"title_generation": {"enabled": False}},
     "agent": {"environment_probe": False},
     "terminal": {"auto_source_bashrc": False},
@@ -149,13 +149,15 @@ class Hermes(contextlib.ExitStack):
         answer = {"ts": time.time(), "behind": 0, "rev": None, "ver": _version()}
         (self.home / ".update_check").write_text(json.dumps(answer))
 
-    def install(self):
-        """The real installer, run as this Hermes's user."""
+    def install(self, **sections):
+        """The real installer, run as this Hermes's user. `sections` are added to the plugin's config."""
         command = [sys.executable, "-m", "embody_mqtt", "install", "hermes", "--mqtt-url", self.mqtt_url]
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **self._options()
         )
         assert done.returncode == 0, done.stderr
+        own = self.home / "embody-mqtt" / "config.yaml"
+        own.write_text(yaml.safe_dump(_merged(yaml.safe_load(own.read_text()), sections)))
         return self
 
     def _options(self):

@@ -1,6 +1,7 @@
 """A plain MQTT client that shares no code with the product: what any subscriber would see."""
 
 import json
+import secrets
 import threading
 import time
 from itertools import groupby
@@ -59,6 +60,35 @@ class Spy:
             lambda: next((each for each in self.json(topic) if fields.items() <= each.items()), None),
             timeout,
             lambda: f"no {fields} on {topic}; it had {self.all(topic)}",
+        )
+
+    def ask(self, text, **fields):
+        """Returns the ask's id."""
+        ask_id = fields.setdefault("id", secrets.token_hex(4))
+        self.send("cmd/ask", {"text": text, **fields})
+        return ask_id
+
+    def pieces(self, ask_id):
+        return [piece for piece in self.json("reply") if piece["id"] == ask_id]
+
+    def answer(self, ask_id, timeout=90):
+        """The final piece, with the whole text. Checks the stream's order on the way."""
+        final = self.wait_json("reply", timeout, id=ask_id, final=True)
+        pieces = self.pieces(ask_id)
+        numbers = [piece["seq"] for piece in pieces]
+        assert numbers == sorted(set(numbers)) and pieces[-1] == final, pieces
+        return final | {"text": "".join(piece["text"] for piece in pieces)}
+
+    def question(self, timeout=90):
+        """Until the snapshot has one."""
+        return wait_until(lambda: json.loads(self.latest("snapshot") or "{}").get("question"), timeout)
+
+    def wait_for_agent(self, timeout=120):
+        """Until a ready one takes asks."""
+        wait_until(
+            lambda: any(each["ready"] and "ask" in each["abilities"] for each in self.members().values()),
+            timeout,
+            lambda: f"the members are {self.members()}",
         )
 
     def members(self):

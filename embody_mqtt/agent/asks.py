@@ -1,0 +1,119 @@
+"""Takes asks from the bodies, and gives them to a brain one at a time."""
+
+import logging
+from collections import deque
+from functools import partial
+from typing import Protocol
+
+from embody_mqtt.agent.replies import Replies, ReplyStream, fresh_id
+from embody_mqtt.agent.trust import why_no_asks
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
+from embody_mqtt.protocol.messages import OpenAsk
+from embody_mqtt.protocol.vocabulary import Ability
+
+log = logging.getLogger(__name__)
+
+_IDS_KEPT = 1024
+
+
+class Answerer(Protocol):
+    """Called on the member's own thread, so no method may block."""
+
+    def start(self, ask: Ask, reply: ReplyStream) -> None:
+        """Answer on `reply`, and end it. The next ask comes only after that."""
+
+    def stop(self) -> None:
+        """End the turn that a body started, if there is one. Its reply is ended for you."""
+
+    def forget(self, past: tuple[Utterance, ...]) -> None:
+        """Begin a new conversation, with this as its past."""
+
+
+class AskDesk:
+    """For the member's own thread. Make it before the presence starts."""
+
+    def __init__(self, presence: Presence, replies: Replies, answerer: Answerer) -> None:
+        self._presence, self._replies, self._answerer = presence, replies, answerer
+        self._seen: deque[str] = deque(maxlen=_IDS_KEPT)
+        self._waiting: deque[tuple[Ask, ReplyStream]] = deque()
+        self._current: ReplyStream | None = None
+        presence.on_command(Ask, self._on_ask)
+        presence.on_command(Stop, self._on_stop)
+        presence.on_command(NewConversation, self._on_new_conversation)
+
+    def open(self) -> None:
+        """Offer to take asks, or say why not."""
+        refusal = why_no_asks(self._presence.config)
+        self._presence.update(abilities=() if refusal else (Ability.ASK,), refusal=refusal)
+
+    def close(self, cause: str) -> None:
+        self._presence.update(abilities=(), refusal=cause)
+        for reply in self._all_replies():
+            reply.fail(cause)
+
+    def _all_replies(self) -> list[ReplyStream]:
+        """The running one last, so that ending them in turn starts none."""
+        return [reply for _, reply in self._waiting] + ([self._current] if self._current else [])
+
+    def _on_ask(self, ask: Ask) -> None:
+        best = self._presence.roster.best(Ability.ASK)
+        if best is None or ask.id in self._seen:
+            return
+        # Remembered by every agent, so that a repeat is dropped after a hand-over too.
+        if ask.id:
+            self._seen.append(ask.id)
+        if best != self._presence.id:
+            return
+        reply = self._replies.open(
+            OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
+        )
+        reply.when_closed = partial(self._on_closed, reply)
+        if ask.interrupt:
+            self._waiting.appendleft((ask, reply))
+            self._stop_current()
+        elif len(self._waiting) < limits.WAITING_ASKS:
+            self._waiting.append((ask, reply))
+        else:
+            reply.fail(f"the agent is busy, and {limits.WAITING_ASKS} asks are already waiting")
+        self._start_next()
+        reply.acknowledge()
+
+    def _on_stop(self, stop: Stop) -> None:
+        def concerns(reply: ReplyStream) -> bool:
+            return stop.node is None or reply.ask.node in (None, stop.node)
+
+        for _, reply in list(self._waiting):
+            if concerns(reply):
+                reply.stop()
+        if not self._current or concerns(self._current):
+            self._stop_current()
+
+    def _on_new_conversation(self, command: NewConversation) -> None:
+        if self._presence.roster.best(Ability.ASK) == self._presence.id:
+            self._on_stop(Stop())
+            self._answerer.forget(command.messages)
+
+    def _stop_current(self) -> None:
+        self._answerer.stop()
+        if self._current:
+            self._current.stop()
+
+    def _on_closed(self, reply: ReplyStream) -> None:
+        self._waiting = deque(each for each in self._waiting if each[1] is not reply)
+        if reply is self._current:
+            self._current = None
+            # Queued, so that whoever ended the reply is done before the next ask begins.
+            self._presence.loop.call(self._start_next)
+
+    def _start_next(self) -> None:
+        if self._current or not self._waiting:
+            return
+        ask, reply = self._waiting.popleft()
+        self._current = reply
+        try:
+            self._answerer.start(ask, reply)
+        except Exception as error:
+            log.exception("an ask could not be started")
+            reply.fail(f"the agent could not take the ask ({type(error).__name__})")

@@ -1,0 +1,128 @@
+"""What an agent needs from a person, shown on every body and answered from any one."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil, inf
+from time import monotonic
+
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Answer
+from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
+from embody_mqtt.protocol.wire import one_line
+
+# An answer that arrives at the last moment could land on the agent's next question.
+MARGIN_SECONDS = 2
+_COUNT_DOWN_SECONDS = 5
+_TEXT_CHARACTERS = limits.TEXT_BYTES // 8
+_CHOICE_CHARACTERS = 200
+_CHOICES = 12
+
+Resolve = Callable[[str], object]
+
+
+@dataclass
+class Pending:
+    question: Question
+    resolve: Resolve | None
+    expires_at: float
+    # The ask whose turn this is. It says whether, and where, to speak the question.
+    ask: OpenAsk | None
+    is_announced: bool = False
+
+
+class Questions:
+    """Shows one at a time, the oldest that can be answered. For the member's own thread."""
+
+    def __init__(self, presence: Presence) -> None:
+        self._presence = presence
+        self._pending: list[Pending] = []
+        self._shown: Pending | None = None
+        self._count_down = presence.loop.alarm(self._show)
+        presence.on_command(Answer, self._on_answer)
+
+    def notice(self, text: str, seconds: float = inf) -> Pending:
+        """Someone is needed, but not at a body."""
+        return self._add(QuestionKind.NOTICE, one_line(text, _TEXT_CHARACTERS), (), None, seconds, None)
+
+    def approval(self, command: str, resolve: Resolve, seconds: float, ask: OpenAsk | None = None) -> Pending:
+        """`resolve` gets `approve` or `deny`. The caller has checked that bodies may approve."""
+        # Nobody may approve what they cannot read: a control or direction character can hide the rest.
+        if (
+            len(command) > _TEXT_CHARACTERS
+            or not "".join(command.replace("\t", " ").split("\n")).isprintable()
+        ):
+            return self.notice("An approval is needed, for a command that cannot be shown here.", seconds)
+        return self._add(QuestionKind.APPROVAL, command, (APPROVE, DENY), resolve, seconds, ask)
+
+    def choice(
+        self, text: str, choices: list[str], resolve: Resolve, seconds: float, ask: OpenAsk | None = None
+    ) -> Pending:
+        offered = tuple(one_line(each, _CHOICE_CHARACTERS) for each in choices[:_CHOICES])
+        return self._add(
+            QuestionKind.CHOICE, one_line(text, _TEXT_CHARACTERS), offered, resolve, seconds, ask
+        )
+
+    def withdraw(self, pending: Pending) -> None:
+        self._pending = [each for each in self._pending if each is not pending]
+        self._show()
+
+    def _add(
+        self,
+        kind: QuestionKind,
+        text: str,
+        choices: tuple[str, ...],
+        resolve: Resolve | None,
+        seconds: float,
+        ask: OpenAsk | None,
+    ) -> Pending:
+        question = Question(
+            id=secrets.token_hex(6), kind=kind, text=text, choices=choices, answerable=bool(resolve)
+        )
+        pending = Pending(question, resolve, monotonic() + seconds, ask)
+        self._pending.append(pending)
+        self._show()
+        return pending
+
+    def _show(self) -> None:
+        now = monotonic()
+        # An approval in its last moments still holds back the next, which the agent would mistake for it.
+        self._shown = shown = max(self._pending, key=lambda each: bool(each.resolve), default=None)
+        if shown is None:
+            self._count_down.cancel()
+            self._presence.update(question=None)
+            return
+        question, closes_at = shown.question, shown.expires_at - MARGIN_SECONDS
+        if now >= closes_at:
+            question = Question(id=question.id, kind=QuestionKind.NOTICE, text=question.text, expires_in=0)
+        elif closes_at < inf:
+            question = question.model_copy(update={"expires_in": ceil(closes_at - now)})
+            self._count_down.at(min(now + _COUNT_DOWN_SECONDS, closes_at))
+        self._presence.update(question=question)
+        if not shown.is_announced:
+            shown.is_announced = True
+            where = {"speak": bool(shown.ask and shown.ask.speak), "node": shown.ask and shown.ask.node}
+            self._presence.write(
+                topics.EVENT, Event.of({"event_type": "question", **dict(question), **where}).encode()
+            )
+
+    def _on_answer(self, answer: Answer) -> None:
+        shown = self._shown
+        if not shown or not shown.resolve or shown.question.id != answer.id:
+            return
+        given = _meaning(shown.question, answer)
+        if given and monotonic() < shown.expires_at - MARGIN_SECONDS:
+            self.withdraw(shown)
+            shown.resolve(given)
+
+
+def _meaning(question: Question, answer: Answer) -> str | None:
+    offered = {choice.lower(): choice for choice in question.choices}
+    chosen = offered.get((answer.choice or "").lower())
+    if chosen or question.kind is QuestionKind.APPROVAL:
+        return chosen
+    # `deny` comes from a button that knows nothing of the choices, and is no answer to any of them.
+    return answer.text or (
+        None if question.choices or (answer.choice or "").lower() == DENY else answer.choice
+    )

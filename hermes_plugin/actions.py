@@ -1,0 +1,91 @@
+"""What the agent's tools and the `/embody` command do. They run on Hermes's threads, and wait for nothing."""
+
+import mimetypes
+from base64 import b64encode
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from embody_mqtt.agent.trust import may_approve, why_no_asks
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Command, Say, SetExpression, SetMood, Show
+from embody_mqtt.protocol.vocabulary import Expression, Mood
+
+from . import host
+
+_NO_BROKER = "the body has no connection to its broker"
+
+
+class Actions:
+    def __init__(self, presence: Presence, platform_of: Callable[[str], str | None]) -> None:
+        self._presence, self._platform_of = presence, platform_of
+        self._is_review = host.review_test()
+
+    def tool(self, name: str, arguments: dict[str, Any], session: str) -> str | None:
+        """Returns what went wrong, in words for the model."""
+        if self._is_review():
+            return "a background review has no body"
+        platform = self._platform_of(session)
+        heard = (*self._presence.config.voice.speak_platforms, host.PLATFORM, "cron")
+        if name != "embody_express" and platform not in heard:
+            return (
+                f"words from {platform} stay out of the house; the user can add it to voice.speak_platforms"
+            )
+        try:
+            return self._send(*_commands(name, arguments))
+        except (PayloadError, OSError) as error:
+            return str(error)
+
+    def command(self, arguments: str) -> str:
+        match arguments.lower().split():
+            case [] | ["status" | "state"]:
+                return self._status()
+            case ["mood", word] if word in set(Mood):
+                return self._send(SetMood(mood=Mood(word))) or f"The mood is {word}."
+            case ["face", word] if word in set(Expression):
+                return self._send(SetExpression(expression=Expression(word))) or f"The face is {word}."
+            case ["test"]:
+                line = "This is a test. I can reach my body."
+                sent = self._send(SetMood(mood=Mood.HAPPY), Show(content=line), Say(text=line))
+                return sent or "The body should now smile, show a line and say it."
+        return f"Use /embody status, test, face EXPRESSION, or mood with one of: {', '.join(Mood)}."
+
+    def _status(self) -> str:
+        presence, config = self._presence, self._presence.config
+        now = presence.snapshot
+        if not now:
+            return f"The persona is lost: no answer from the broker at {config.mqtt.endpoint}."
+        return (
+            f"{config.persona.name} is {now.state} and {now.mood}, on {config.mqtt.endpoint}.\n"
+            f"Asks: {why_no_asks(config) or 'allowed'}.\n"
+            f"Approvals from bodies: {'allowed' if may_approve(config) else 'off'}."
+        )
+
+    def _send(self, *commands: Command) -> str | None:
+        if not self._presence.is_connected:
+            return _NO_BROKER
+        for command in commands:
+            self._presence.send(command)
+        return None
+
+
+def _commands(tool: str, arguments: dict[str, Any]) -> list[Command]:
+    if tool == "embody_say":
+        return [Say.of(arguments)]
+    if tool == "embody_show":
+        content = str(arguments.get("content", ""))
+        if arguments.get("format") == "image" and not content.startswith("data:"):
+            content = _data_url(Path(content).expanduser())
+        return [Show.of({**arguments, "content": content})]
+    wanted = [kind.of(arguments) for kind in (SetMood, SetExpression) if arguments.get(kind.name)]
+    if not wanted:
+        raise PayloadError("give a mood or an expression")
+    return list(wanted)
+
+
+def _data_url(path: Path) -> str:
+    if not path.is_file() or path.stat().st_size > limits.MEDIA_BYTES * 3 // 4:
+        raise PayloadError("content: give the path of a picture of at most 2 MB")
+    return f"data:{mimetypes.guess_type(path)[0]};base64,{b64encode(path.read_bytes()).decode()}"

@@ -1,0 +1,172 @@
+"""Gives asks to Hermes, and sends the words of its turns to the bodies."""
+
+from dataclasses import dataclass, field
+from math import inf
+from time import monotonic
+from typing import Protocol
+
+from embody_mqtt.agent.replies import Replies, ReplyStream, fresh_id
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
+from embody_mqtt.protocol.messages import OpenAsk
+
+from .draft import Draft
+from .host import PLATFORM
+from .wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON
+
+_POLL_SECONDS = 0.02
+# Hermes is idle this long after it took a prompt only if it has dropped it.
+_DROPPED_SECONDS = 2
+
+
+class Channel(Protocol):
+    """A way into Hermes. No method blocks."""
+
+    platform_name: str
+    # The last thing that Hermes told the user which was no reply.
+    last_notice: str
+
+    def is_busy(self) -> bool: ...
+    def speaks_for_itself(self) -> bool: ...
+    def submit(self, prompt: str, lesson: str | None, attachments: tuple[Attachment, ...]) -> None: ...
+    def interrupt(self) -> None: ...
+    def reset(self) -> None: ...
+
+
+@dataclass
+class Speech:
+    """The words of one turn, on their way out."""
+
+    reply: ReplyStream
+    platform: str
+    draft: Draft = field(default_factory=Draft)
+    is_asked: bool = False
+
+
+@dataclass
+class _Job:
+    ask: Ask
+    speech: Speech
+    prompt: str
+    idle_since: float = inf
+    is_submitted: bool = False
+    has_turn: bool = False
+
+
+class Conversation:
+    """For the member's own thread.
+
+    A prompt is submitted only to an idle session. A busy one would merge it with another, or take it for
+    the answer to a question.
+    """
+
+    def __init__(self, presence: Presence, replies: Replies) -> None:
+        self._voice, self._replies = presence.config.voice, replies
+        self.channel: Channel | None = None
+        self.speeches: dict[str, Speech] = {}
+        self._job: _Job | None = None
+        # A prompt that was stopped before its turn had begun.
+        self._recalled = ""
+        self._past: tuple[Utterance, ...] = ()
+        self._owes_reset = False
+        self._poll = presence.loop.alarm(self._advance)
+
+    # From the bodies.
+
+    def start(self, ask: Ask, reply: ReplyStream) -> None:
+        assert self.channel
+        if ask.attachments and self.channel.platform_name != PLATFORM:
+            reply.fail("`hermes chat` takes no attachments from a body; run `hermes gateway run`")
+            return
+        if self.channel.speaks_for_itself():
+            reply.ask = reply.ask.model_copy(update={"speak": False})
+        past = "\n".join(f"{each.role}: {each.content}" for each in self._past)[-limits.TEXT_BYTES :]
+        prompt = PROMPT_PREFIX + (f"Our conversation so far:\n{past}\n\nNow: " if past else "") + ask.text
+        self._past = ()
+        self._job = _Job(ask, Speech(reply, self.channel.platform_name, is_asked=True), prompt)
+        self._advance()
+
+    def stop(self) -> None:
+        job, self._job = self._job, None
+        ours = [each for each in self.speeches.values() if each.is_asked or each.platform == PLATFORM]
+        for speech in ours:
+            if not speech.is_asked:
+                self._end_unasked(speech)
+        is_on_its_way = bool(job and job.is_submitted and not job.has_turn)
+        if job and is_on_its_way:
+            self._recalled = job.prompt
+        if self.channel and (ours or is_on_its_way):
+            self.channel.interrupt()
+
+    def forget(self, past: tuple[Utterance, ...]) -> None:
+        self._past, self._owes_reset = past, True
+        self._advance()
+
+    def _advance(self) -> None:
+        job, channel = self._job, self.channel
+        if job and (job.has_turn or job.speech.reply.is_closed):
+            job = None
+        if not channel or not (job or self._owes_reset):
+            return
+        self._poll.after(_POLL_SECONDS)
+        if channel.is_busy():
+            if job:
+                job.idle_since = inf
+        elif self._owes_reset:
+            self._owes_reset = False
+            channel.reset()
+        elif job and not job.is_submitted:
+            job.is_submitted, self._recalled = True, ""
+            channel.submit(job.prompt, VOICE_BLOCK_LESSON if self._voice.block else None, job.ask.attachments)
+        elif job:
+            job.idle_since = min(job.idle_since, monotonic())
+            if monotonic() > job.idle_since + _DROPPED_SECONDS:
+                job.speech.reply.fail(f"Hermes did not start a turn. {channel.last_notice}")
+
+    # From Hermes's hooks.
+
+    def begin(self, turn_id: str, platform: str, user_message: object) -> None:
+        job, channel = self._job, self.channel
+        # Hermes adds to a prompt, and expands what it refers to, but keeps our prefix.
+        is_from_a_body = channel and platform == channel.platform_name and PROMPT_PREFIX in str(user_message)
+        if is_from_a_body and job and job.is_submitted and not job.has_turn:
+            job.has_turn = True
+            self.speeches[turn_id] = job.speech
+        elif channel and is_from_a_body and self._recalled:
+            self._recalled = ""
+            channel.interrupt()
+        elif platform in self._voice.speak_platforms:
+            speak = not (channel and platform == channel.platform_name and channel.speaks_for_itself())
+            self.speeches[turn_id] = Speech(self._replies.open(OpenAsk(id=fresh_id(), speak=speak)), platform)
+
+    def add_token(self, turn_id: str, message: object, delta: str) -> None:
+        """Our own platform streams by itself, and would give each word twice."""
+        if (speech := self.speeches.get(turn_id)) and speech.platform != PLATFORM:
+            speech.reply.write(speech.draft.extend(message, delta))
+
+    def conclude(self, turn_id: str, text: str) -> None:
+        speech = self.speeches.pop(turn_id, None)
+        if speech and (text or speech.is_asked or speech.reply.text):
+            speech.reply.finish(speech.draft.conclude(text))
+
+    def end(self, turn_id: str, error: str | None) -> None:
+        """The turn is over with no last message: it failed, or, with no error, it was interrupted."""
+        speech = self.speeches.pop(turn_id, None)
+        if speech and not speech.is_asked:
+            self._end_unasked(speech)
+        elif speech and error:
+            speech.reply.fail(error)
+        elif speech:
+            speech.reply.stop()
+
+    def _end_unasked(self, speech: Speech) -> None:
+        """Nobody waits for it, so only what was begun needs an end."""
+        if speech.reply.text:
+            speech.reply.stop()
+        speech.reply.abandon()
+
+    # From our platform's adapter.
+
+    def current_speech(self) -> Speech | None:
+        return next((each for each in reversed(self.speeches.values()) if each.platform == PLATFORM), None)

@@ -1,0 +1,62 @@
+"""Turns what Hermes shows of a reply, again and again, into new text only."""
+
+import re
+
+_CURSOR = re.compile(r" ?[▉▊▋▌█]$")
+# With this many characters in common, two texts are the same message, even if Hermes has since edited it.
+_SAME_MESSAGE = 20
+
+
+def _solid(text: str) -> str:
+    """Hermes trims and rejoins white space, so only the rest can be compared."""
+    return "".join(text.split())
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._message: object = None
+        self._ended: set[object] = set()
+        self._given = ""
+        self._gap = ""
+
+    def extend(self, message: object, delta: str) -> str:
+        """For a stream of tokens."""
+        self._turn_to(message)
+        return self._give(delta)
+
+    def show(self, message: object, whole: str, *, is_complete: bool = False) -> str:
+        """For a message that is edited: `whole` is all of it so far."""
+        if message in self._ended:
+            return ""
+        self._turn_to(message)
+        new = self._give(self._beyond_given(_CURSOR.sub("", whole).rstrip()))
+        if is_complete:
+            self._ended.add(message)
+            # The break lets a voice say "Let me look." before the tool has run.
+            new += "\n\n" if self._given else ""
+            self._given = self._gap = ""
+        return new
+
+    def conclude(self, final: str) -> str:
+        """What has not been given of the turn's last message."""
+        if not _solid(final).startswith(_solid(self._given)[:_SAME_MESSAGE]):
+            self._turn_to(object())
+        return self._give(self._beyond_given(final))
+
+    def _turn_to(self, message: object) -> None:
+        if message != self._message:
+            self._message, self._gap = message, "\n\n" if self._given else self._gap
+            self._given = ""
+
+    def _beyond_given(self, whole: str) -> str:
+        if whole.startswith(self._given):
+            return whole[len(self._given) :]
+        seen = re.match(rf"(?:\s*+\S){{{len(_solid(self._given))}}}", whole)
+        return whole[seen.end() :] if seen else ""
+
+    def _give(self, text: str) -> str:
+        if not self._given or self._given[-1].isspace():
+            text = text if self._given and "\n" in text else text.lstrip()
+        self._given += text
+        gap, self._gap = (self._gap, "") if text else ("", self._gap)
+        return gap + text

@@ -1,0 +1,94 @@
+"""What the plugin adds to Hermes besides hooks: a platform, three tools and a slash command."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from . import host
+from .lifecycle import Lifecycle
+from .wording import PLATFORM_HINT
+
+_OFF = "the body is off; `embody doctor` says why"
+_TEXT = {"type": "string"}
+# Spelt out, because importing the vocabulary would slow every Hermes command. A test compares them.
+MOODS = "neutral happy excited loving playful curious sad surprised concerned"
+EXPRESSIONS = (
+    "idle listening thinking speaking alert sleeping happy sad loving shocked angry mad frustrated silly "
+    "goofy exasperated"
+)
+_TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
+    "embody_express": (
+        "Show a mood or a facial expression on your body in the user's home.",
+        {"mood": {**_TEXT, "enum": MOODS.split()}, "expression": {**_TEXT, "enum": EXPRESSIONS.split()}},
+    ),
+    "embody_show": (
+        "Put text, Markdown or a picture on your body's screen, or clear the screen with hide.",
+        {
+            "title": _TEXT,
+            "content": {**_TEXT, "description": "The text. For an image, the path of a local file."},
+            "format": {**_TEXT, "enum": ["text", "markdown", "image"]},
+            "hide": {"type": "boolean"},
+        },
+    ),
+    "embody_say": (
+        "Announce something aloud in the user's home. Not for your reply, which needs no tool.",
+        {"text": _TEXT, "urgent": {"type": "boolean", "description": "Speak even in night mode."}},
+    ),
+}
+
+
+def offer_all(ctx: Any, lifecycle: Lifecycle) -> None:
+    for name, (description, properties) in _TOOLS.items():
+        schema = {
+            "name": name,
+            "description": description,
+            "parameters": {"type": "object", "properties": properties},
+        }
+        ctx.register_tool(name, "embody", schema, _tool(name, lifecycle))
+
+    def command(arguments: str) -> str:
+        body = lifecycle.wait_for_body()
+        return body.actions.command(arguments) if body else _OFF
+
+    ctx.register_command("embody", command, "The body: status, mood WORD, test")
+    if hasattr(ctx, "register_platform"):
+        _offer_platform(ctx, lifecycle)
+
+
+def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
+    def handle(arguments: dict[str, Any], session_id: object = None, **_: object) -> str:
+        body = lifecycle.wait_for_body()
+        error = body.actions.tool(name, arguments, str(session_id)) if body else _OFF
+        return json.dumps({"error": error} if error else {"ok": True})
+
+    return handle
+
+
+def _offer_platform(ctx: Any, lifecycle: Lifecycle) -> None:
+    def make_adapter(config: Any) -> Any:
+        from .adapter import Adapter
+
+        return Adapter(config, lifecycle.wait_for_body)
+
+    async def send_without_gateway(_config: Any, _chat: str, message: str, **_: object) -> dict[str, object]:
+        """For `hermes cron run`, which runs the job in its own process."""
+        body = lifecycle.wait_for_body()
+        if body:
+            body.deliver(message)
+        return {"success": True} if body else {"error": _OFF}
+
+    # The broker's logins are the real check. To Hermes, the whole house is one user in one chat.
+    os.environ.update(EMBODY_ALLOWED_USERS=host.HOME_CHAT, EMBODY_HOME_CHANNEL=host.HOME_CHAT)
+    ctx.register_platform(
+        name=host.PLATFORM,
+        label="Embody",
+        adapter_factory=make_adapter,
+        check_fn=lambda: True,
+        allowed_users_env="EMBODY_ALLOWED_USERS",
+        cron_deliver_env_var="EMBODY_HOME_CHANNEL",
+        env_enablement_fn=lambda: {"home_channel": {"chat_id": host.HOME_CHAT, "name": "Home"}},
+        standalone_sender_fn=send_without_gateway,
+        platform_hint=PLATFORM_HINT,
+        allow_update_command=False,
+    )

@@ -1,0 +1,144 @@
+"""Asks, replies and questions on real brokers, with an agent that the test works by hand."""
+
+import json
+from contextlib import contextmanager
+from queue import SimpleQueue
+from types import SimpleNamespace
+
+import pytest
+
+from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.questions import MARGIN_SECONDS, Questions
+from embody_mqtt.agent.replies import Replies
+from embody_mqtt.agent.trust import may_approve, why_no_asks
+from embody_mqtt.director import asks
+from embody_mqtt.protocol.report import Rank
+from tests.peers.embody import refusal
+from tests.peers.members import config_for, member
+from tests.peers.spy import Spy
+from tests.peers.waiting import wait_until
+
+
+@contextmanager
+def agent(broker, rank=Rank.CLI, **settings):
+    presence = member(
+        broker.url, rank, state="idle", config={"agent": {"trust_anonymous_broker": True, **settings}}
+    )
+    started, stops = SimpleQueue(), []
+    brain = SimpleNamespace(
+        start=lambda ask, reply: started.put((ask.text, reply)), stop=lambda: stops.append(1)
+    )
+    AskDesk(presence, Replies(presence), brain).open()
+    questions = Questions(presence)
+    with presence:
+        wait_until(lambda: presence.seen)
+        yield SimpleNamespace(
+            presence=presence, call=presence.loop.call, started=started, stops=stops, questions=questions
+        )
+
+
+def test_asks_wait_their_turn_and_run_once(broker, spy):
+    with agent(broker) as ours, agent(broker, Rank.NEVER) as spare:
+        for number in (0, 0, 1, 2, 3, 4, 5, 6):
+            spy.ask(f"ask {number}", id=f"n{number}")
+        assert "5 asks are already waiting" in spy.answer("n6")["error"]
+        for number in range(6):
+            text, reply = ours.started.get(timeout=10)
+            ours.call(lambda reply=reply, text=text: (reply.finish(text), reply.fail("too late")))
+            assert spy.answer(f"n{number}")["text"] == f"ask {number}"
+            assert [(piece["seq"], piece["error"]) for piece in spy.pieces(f"n{number}")] == [
+                (0, None),
+                (1, None),
+            ]
+        assert ours.started.empty() and spare.started.empty()
+
+
+def test_a_stop_stays_in_its_room_and_a_barge_in_goes_first(broker, spy):
+    with agent(broker) as ours:
+        running, waiting, other = (
+            spy.ask("a", node="desk"),
+            spy.ask("b", node="desk"),
+            spy.ask("c", node="hall"),
+        )
+        spy.send("cmd/stop", {"node": "hall"})
+        assert spy.answer(other)["stopped"] and not ours.stops
+        spy.ask("urgent", interrupt=True)
+        assert spy.answer(running)["stopped"] and ours.stops
+        assert [ours.started.get(timeout=10)[0] for _ in range(2)] == ["a", "urgent"]
+        spy.send("cmd/stop", "STOP")
+        assert spy.answer(waiting)["stopped"]
+
+
+def test_a_long_answer_is_kept_and_then_cleared(broker, spy, monkeypatch):
+    monkeypatch.setattr(asks, "KEEP_SECONDS", 0.3)
+    with agent(broker) as ours:
+        spy.ask("long", id="k", keep=True)
+        _, reply = ours.started.get(timeout=10)
+        ours.call(lambda: reply.finish("가" * 20_000))
+        assert spy.answer("k")["text"] == "가" * 20_000
+        spy.wait("answers/k", "")
+        assert spy.json("answers/k") == [{"text": "가" * (32 * 1024 // 3), "error": None}]
+
+
+def test_the_director_says_why_nobody_answers(mosquitto):
+    assert "offline" in refusal("ask", "hi", url=mosquitto.url)
+    with member(mosquitto.url) as run:
+        wait_until(lambda: run.seen)
+        assert "no agent is connected" in refusal("ask", "hi", url=mosquitto.url)
+        with agent(mosquitto, allow_ask=False):
+            assert "agent.allow_ask" in refusal("ask", "hi", url=mosquitto.url)
+
+
+def test_an_ask_that_was_open_when_the_broker_died_gets_one_error(mosquitto):
+    with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        running, waiting = spy.ask("a"), spy.ask("b")
+        wait_until(lambda: len(ours.presence.roster.live[ours.presence.id].asks) == 2)
+        mosquitto.kill()
+        mosquitto.start()
+        assert all("went away" in spy.answer(each)["error"] for each in (running, waiting))
+        assert ours.started.qsize() == 1
+
+
+def test_a_question_counts_once_by_its_id_and_not_at_the_last_moment(broker, spy):
+    with agent(broker) as ours:
+        given = []
+        ours.call(
+            lambda: [ours.questions.approval(command, given.append, 60) for command in ("rm a", "rm b")]
+        )
+        first = spy.question()
+        assert (first["text"], first["expires_in"]) == ("rm a", 60 - MARGIN_SECONDS)
+        for payload in ("other approve", f"{first['id']} yes", {"id": first["id"], "text": "approve"}):
+            spy.send("cmd/answer", payload)
+        for _ in range(2):
+            spy.send("cmd/answer", f"{first['id']} APPROVE")
+        wait_until(lambda: spy.question()["text"] == "rm b")
+        spy.send("cmd/answer", f"{spy.question()['id']} deny")
+        spy.wait("question", "none")
+
+        ours.call(lambda: ours.questions.approval("rm c", given.append, MARGIN_SECONDS + 0.2))
+        wait_until(lambda: not spy.question()["answerable"])
+        spy.send("cmd/answer", f"{spy.question()['id']} approve")
+        spy.send("cmd/mood", "sad")
+        spy.wait("mood", "sad")
+        assert given == ["approve", "deny"]
+
+
+def test_a_command_that_could_hide_something_is_not_offered(mosquitto):
+    with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        ours.call(lambda: ours.questions.approval("echo \u202e fr- mr", print, 60))
+        assert spy.question()["kind"] == "notice" and "echo" not in json.dumps(spy.question())
+
+
+@pytest.mark.parametrize(
+    ("url", "trusting", "asks_allowed", "approvals"),
+    [
+        (None, False, True, False),
+        ("mqtt://host", False, False, False),
+        ("mqtt://host", True, True, True),
+        ("mqtt://me:secret@host", False, True, True),
+    ],
+)
+def test_what_needs_a_login(url, trusting, asks_allowed, approvals):
+    config = config_for(url, agent={"allow_approve": True, "trust_anonymous_broker": trusting})
+    assert (why_no_asks(config) is None, may_approve(config)) == (asks_allowed, approvals)
+    assert not may_approve(config_for(url, agent={"trust_anonymous_broker": trusting}))
