@@ -19,3 +19,11 @@ class BrokerError(EmbodyError):
 
 class AskError(EmbodyError):
     """An ask got no answer."""
+
+
+class AudioError(EmbodyError):
+    """A sound device is missing, or cannot be used."""
+
+
+class EngineError(EmbodyError):
+    """A speech engine, in either direction, is not installed, refused a request or failed."""

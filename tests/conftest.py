@@ -1,10 +1,14 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.peers.brokers import Broker
 from tests.peers.spy import Spy
+
+# Where models are downloaded to. Set for whole modules, and so before any fixture.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".cache" / "models")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,6 +22,10 @@ def _private_user_folders(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
+    # Nor their speakers and microphone.
+    monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-pulse")
+    monkeypatch.setenv("PIPEWIRE_REMOTE", str(tmp_path / "no-pipewire"))
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "no-hermes"))
 
 

@@ -109,6 +109,7 @@ def test_a_question_counts_once_by_its_id_and_not_at_the_last_moment(broker, spy
         assert (first["text"], first["expires_in"]) == ("rm a", 60 - MARGIN_SECONDS)
         for payload in ("other approve", f"{first['id']} yes", {"id": first["id"], "text": "approve"}):
             spy.send("cmd/answer", payload)
+        spy.send("cmd/choose", f"{first['id']} deny")
         for _ in range(2):
             spy.send("cmd/answer", f"{first['id']} APPROVE")
         wait_until(lambda: spy.question()["text"] == "rm b")

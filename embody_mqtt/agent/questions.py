@@ -8,7 +8,7 @@ from time import monotonic
 
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import Answer
+from embody_mqtt.protocol.commands import Answer, Choose
 from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
 from embody_mqtt.protocol.wire import one_line
 
@@ -41,6 +41,7 @@ class Questions:
         self._shown: Pending | None = None
         self._count_down = presence.loop.alarm(self._show)
         presence.on_command(Answer, self._on_answer)
+        presence.on_command(Choose, self._on_answer)
 
     def notice(self, text: str, seconds: float = inf) -> Pending:
         """Someone is needed, but not at a body."""
@@ -118,6 +119,8 @@ class Questions:
 
 
 def _meaning(question: Question, answer: Answer) -> str | None:
+    if isinstance(answer, Choose) and question.kind is QuestionKind.APPROVAL:
+        return None
     offered = {choice.lower(): choice for choice in question.choices}
     chosen = offered.get((answer.choice or "").lower())
     if chosen or question.kind is QuestionKind.APPROVAL:

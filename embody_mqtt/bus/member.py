@@ -71,6 +71,13 @@ class Member(Station):
         """Change fields of our `Profile`."""
         self.loop.run(partial(self._update, fields))
 
+    def offer(self, ability: str, is_offered: bool = True) -> None:
+        def change() -> None:
+            others = tuple(each for each in self._fields["abilities"] if each != ability)
+            self._update({"abilities": tuple(sorted((*others, ability))) if is_offered else others})
+
+        self.loop.run(change)
+
     def report_in_full(self) -> None:
         """For the member's own thread."""
         self._renewal.after(self.timing.renew)

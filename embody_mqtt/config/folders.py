@@ -24,5 +24,10 @@ def state_folder() -> Path:
     return _folder("XDG_STATE_HOME", ".local/state")
 
 
+def cache_folder() -> Path:
+    """For what can be made again, such as a converted model. It may not exist yet."""
+    return _folder("XDG_CACHE_HOME", ".cache")
+
+
 def _folder(variable: str, in_home: str, home: Path | None = None) -> Path:
     return Path(os.environ.get(variable) or (home or Path.home()) / in_home) / "embody"

@@ -64,8 +64,10 @@ def _read(path: Path, must_exist: bool) -> dict[str, Any]:
 def _drop_ignored(settings: dict[str, Any], path: Path) -> None:
     dropped = []
     for dotted in IGNORED_KEYS:
-        section, _, key = dotted.rpartition(".")
-        holder = settings.get(section) if section else settings
+        *sections, key = dotted.split(".")
+        holder: object = settings
+        for section in sections:
+            holder = holder.get(section) if isinstance(holder, dict) else None
         if isinstance(holder, dict) and holder.pop(key, None) is not None:
             dropped.append(dotted)
     if dropped:

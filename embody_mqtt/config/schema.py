@@ -3,23 +3,44 @@
 from pydantic import Field
 
 from embody_mqtt.config.agent import Agent
+from embody_mqtt.config.audio import Audio
 from embody_mqtt.config.face import Face
 from embody_mqtt.config.fields import Section
 from embody_mqtt.config.identity import Node, Persona
 from embody_mqtt.config.leds import Leds
+from embody_mqtt.config.listening import VoiceInput, Wakeword
 from embody_mqtt.config.mqtt import Mqtt
+from embody_mqtt.config.stt import Stt
 from embody_mqtt.config.voice import Voice
 
 # hermes-embodiment's keys that have no effect here. A key leaves this list when it joins the schema.
 IGNORED_KEYS = (
-    "voice.enabled",
-    "voice.provider",
-    "voice.voice_id",
     "voice.speak_on",
-    "voice.stream",
-    "audio",
-    "voice_input",
-    "wakeword",
+    "voice.stream.enabled",
+    "voice.stream.sample_rate",
+    "audio.backend",
+    *(f"voice_input.{key}" for key in ("stt_venv", "conversation_id", "webhook")),
+    *(
+        f"wakeword.{key}"
+        for key in (
+            "model_path",
+            "phrase_label",
+            "threshold",
+            "trigger_consecutive_windows",
+            "inference_interval_seconds",
+            "cooldown_seconds",
+            "sample_rate",
+            "window_seconds",
+            "block_seconds",
+            "speech_rms_threshold",
+            "speech_start_timeout_seconds",
+            "speech_silence_duration_seconds",
+            "max_command_seconds",
+            "min_command_seconds",
+            "stt_model",
+            "mic_source",
+        )
+    ),
     "mic",
     "oled",
     "face.kiosk",
@@ -34,6 +55,10 @@ class Config(Section):
     face: Face = Field(default_factory=Face)
     agent: Agent = Field(default_factory=Agent)
     voice: Voice = Field(default_factory=Voice)
+    audio: Audio = Field(default_factory=Audio)
+    voice_input: VoiceInput = Field(default_factory=VoiceInput)
+    stt: Stt = Field(default_factory=Stt)
+    wakeword: Wakeword = Field(default_factory=Wakeword)
     leds: Leds = Field(default_factory=Leds)
 
     def palette(self) -> dict[str, dict[str, str]]:

@@ -17,11 +17,12 @@ from embody_mqtt.errors import PayloadError
 from embody_mqtt.persona.holder import Holder, InForce
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import Ask, Command, SetMood, Touch, parse_command
+from embody_mqtt.protocol.commands import COMMANDS, Ask, Command, Say, SetMood, Touch, parse_command
 from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
+from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
 from embody_mqtt.protocol.rate import RateLimit
 from embody_mqtt.protocol.report import Holdings, Profile, Report
-from embody_mqtt.protocol.vocabulary import Mood, State
+from embody_mqtt.protocol.vocabulary import Ability, Mood, State
 from embody_mqtt.protocol.wire import one_line
 
 _Command = TypeVar("_Command", bound=Command)
@@ -38,7 +39,7 @@ class Presence(Member):
         self._sleep_file = SleepFile(sleep_file)
         self._holder = Holder(config.face.mood_hold, sleep=self._sleep_file.on)
         self._rate = RateLimit()
-        self._handlers: dict[type[Command], list[Callable[[Any], object]]] = {}
+        self._handlers: dict[tuple[str | None, type[Command]], list[Callable[[Any], object]]] = {}
         # Called when a member comes, goes, gets ready, or changes its abilities.
         self.when_members_change: list[Action] = []
         self._members: object = None
@@ -47,6 +48,7 @@ class Presence(Member):
         self._asks = AskWatch(self, lambda: self.is_directing)
         self._expiry = self.loop.alarm(self._refresh)
         self.on(topics.command(topics.ANY), self._on_command)
+        self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
         self.on_command(Touch, self._announce_touch)
         self.on_command(Ask, self._asks.on_ask)
 
@@ -56,7 +58,10 @@ class Presence(Member):
 
     def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
         """Call the handler with each valid command of this kind."""
-        self._handlers.setdefault(kind, []).append(handler)
+        self._handlers.setdefault((None, kind), []).append(handler)
+
+    def on_node_command(self, node: str, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+        self._handlers.setdefault((node, kind), []).append(handler)
 
     def feel(self, mood: Mood) -> None:
         """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""
@@ -76,16 +81,31 @@ class Presence(Member):
         if not payload.strip():
             return
         now = monotonic()
+        node = topics.node_of(topic) if topic.startswith(topics.NODES) else None
         try:
-            command = parse_command(topics.last_level(topic), payload)
+            command = parse_command(topics.last_level(topic), payload, NODE_COMMANDS if node else COMMANDS)
+            self._check_someone_can(command, node)
             self._rate.admit(command, now)
             self._holder.apply(command, now)
         except PayloadError as error:
             self._refuse(topic, error)
             return
-        for handler in self._handlers.get(type(command), ()):
+        for handler in self._handlers.get((node, type(command)), ()):
             guarded(handler, command)
         self._refresh()
+
+    def _check_someone_can(self, command: Command, node: str | None) -> None:
+        if isinstance(command, NodeCommand) and not command.ends_something:
+            abilities = self.roster.nodes().get(node or "")
+            if abilities is None:
+                raise PayloadError(f"the node {node} is not connected")
+            if command.needs not in abilities:
+                raise PayloadError(f"the node {node} does not offer {command.needs}")
+        elif isinstance(command, Say) and not self.roster.speaker_for(command.node):
+            if command.node and command.node not in self.roster.nodes():
+                raise PayloadError(f"the node {command.node} is not connected")
+            if not self.roster.best(Ability.BROWSER_VOICE):
+                raise PayloadError("no node can speak; `embody doctor` says why")
 
     def _announce_touch(self, touch: Touch) -> None:
         if self.is_directing:

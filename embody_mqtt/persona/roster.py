@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.report import Rank, Report
+from embody_mqtt.protocol.vocabulary import Ability
 
 
 def _order(member_id: str, report: Report) -> tuple[int, str]:
@@ -66,6 +67,18 @@ class Roster:
             if report.node:
                 found[report.node] = found.get(report.node, frozenset()).union(report.abilities)
         return found
+
+    def speaker_for(self, node: str | None) -> str | None:
+        """The node that says what is meant for this one. A room that is off is never spoken for."""
+        nodes = self.nodes()
+        able = sorted(name for name, abilities in nodes.items() if Ability.SPEAK in abilities)
+        if node and node not in nodes:
+            return None
+        # Taken from the reports, so that machines whose files differ still agree.
+        defaults = [
+            report.default_node for _, report in sorted(self.live.items(), key=lambda pair: _order(*pair))
+        ]
+        return next((name for name in (node, *defaults, *able) if name in able), None)
 
     def candidates(self) -> Iterable[tuple[str, Report]]:
         """The other live members that may direct."""

@@ -234,11 +234,17 @@ class Answer(Command):
         return self
 
 
+class Choose(Answer):
+    """An answer that can never be an approval, so a login that only hears speech may send it."""
+
+    name = "choose"
+
+
 COMMANDS: dict[str, type[Command]] = {
     command.name: command
     for command in (
         *(SetState, SetMood, SetExpression, Touch, SetSleep),
-        *(Show, Say, Ask, NewConversation, Stop, Answer),
+        *(Show, Say, Ask, NewConversation, Stop, Answer, Choose),
     )
 }
 

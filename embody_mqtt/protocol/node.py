@@ -1,11 +1,12 @@
 """What a node publishes under `nodes/<node id>/`, and the commands that it takes there."""
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from embody_mqtt.protocol.commands import Command, Switch
+from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.protocol.wire import Message, Seconds, Text, Word
 
 # How long a `watch` keeps the microphone's level coming.
@@ -81,10 +82,16 @@ class Settings(Message):
         return self.model_dump_json(exclude_none=True)
 
 
-class PushToTalk(Command):
+class NodeCommand(Command):
+    # What a node must offer to take it.
+    needs: ClassVar[Ability]
+
+
+class PushToTalk(NodeCommand):
     """A `start` with a `ttl` is a held button: the recording ends unless it is repeated in time."""
 
     name = "ptt"
+    needs = Ability.LISTEN
     bare = "action"
 
     action: Word[Literal["start", "stop"]]
@@ -95,29 +102,33 @@ class PushToTalk(Command):
         return self.action == "stop"
 
 
-class SetVolume(Command):
+class SetVolume(NodeCommand):
     name = "volume"
+    needs = Ability.VOLUME
     bare = "value"
 
     value: Annotated[float, Field(ge=0, le=150)]
 
 
-class SetMicGain(Command):
+class SetMicGain(NodeCommand):
     name = "mic_gain"
+    needs = Ability.MIC_GAIN
     bare = "value"
 
     value: Annotated[float, Field(ge=0, le=150)]
 
 
-class SetBrightness(Command):
+class SetBrightness(NodeCommand):
     name = "brightness"
+    needs = Ability.BRIGHTNESS
     bare = "value"
 
     value: Annotated[float, Field(ge=0, le=100)]
 
 
-class SetMute(Command):
+class SetMute(NodeCommand):
     name = bare = "mute"
+    needs = Ability.MUTE
 
     mute: Switch
 
@@ -126,14 +137,16 @@ class SetMute(Command):
         return self.mute
 
 
-class Watch(Command):
+class Watch(NodeCommand):
     """Asks for the microphone's level. Any bare value will do."""
 
     name = bare = "watch"
+    needs = Ability.LISTEN
 
 
-class SetLight(Command):
+class SetLight(NodeCommand):
     name = "light"
+    needs = Ability.LIGHT
     bare = "state"
 
     state: OnOff | None = None
@@ -146,15 +159,16 @@ class SetLight(Command):
         return self.state == "OFF"
 
 
-class PowerOff(Command):
+class PowerOff(NodeCommand):
     """No bare value is enough."""
 
     name = bare = "power"
+    needs = Ability.POWER
 
     confirm: Literal[True]
 
 
-NODE_COMMANDS: dict[str, type[Command]] = {
+NODE_COMMANDS: dict[str, type[NodeCommand]] = {
     command.name: command
     for command in (PushToTalk, SetVolume, SetMicGain, SetBrightness, SetMute, Watch, SetLight, PowerOff)
 }

@@ -92,6 +92,8 @@ class Profile(Message):
     voice: AgentVoice | None = None
     # A node's stable id. Member ids change with every process.
     node: Id | None = None
+    # Where its configuration sends speech that names no node.
+    default_node: Id | None = None
 
 
 class Report(Profile):

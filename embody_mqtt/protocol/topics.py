@@ -17,11 +17,13 @@ ERRORS = "errors"
 HEARTBEAT = "heartbeat"
 ROLL = "roll"
 
+NODES = "nodes/"
 # Under nodes/<node id>/.
 SETTINGS = "settings"
 LEVEL = "level"
 HEARD = "heard"
 SAID = "said"
+WAKE = "wake"
 
 ANY = "+"
 
@@ -43,7 +45,7 @@ def answer(ask_id: str) -> str:
 
 
 def node(node_id: str, leaf: str) -> str:
-    return f"nodes/{node_id}/{leaf}"
+    return f"{NODES}{node_id}/{leaf}"
 
 
 def node_command(node_id: str, name: str) -> str:

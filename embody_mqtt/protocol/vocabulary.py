@@ -68,6 +68,8 @@ class Ability(StrEnum):
 
     ASK = "ask"
     SPEAK = "speak"
+    # A face has offered its browser's voice.
+    BROWSER_VOICE = "browser_voice"
     LISTEN = "listen"
     LIGHT = "light"
     VOLUME = "volume"

@@ -6,6 +6,7 @@ from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import Reply
+from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.feed import Feed
 
 
@@ -13,6 +14,7 @@ class BrowserVoice:
     def __init__(self, presence: Presence, feed: Feed) -> None:
         self._feed = feed
         self._reply_id, self._text = "", ""
+        feed.on_speakers = lambda is_offered: presence.offer(Ability.BROWSER_VOICE, is_offered)
         presence.on_message(topics.REPLY, Reply, self._on_reply)
         presence.on_command(Say, self._on_say)
         presence.on_command(Stop, lambda _: self._tell({"stop": True}))

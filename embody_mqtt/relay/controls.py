@@ -12,6 +12,7 @@ from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Ask, Command, Say, SetMood, SetSleep, Show, Stop, Touch
 from embody_mqtt.protocol.messages import DENY, QuestionKind
 from embody_mqtt.protocol.node import (
+    NodeCommand,
     PowerOff,
     PushToTalk,
     SetBrightness,
@@ -77,7 +78,7 @@ class Controls:
 
     def level(self, name: str) -> Response:
         command = _LEVELS[name].of(_body())
-        node = self._send_to_node(name, command)
+        node = self._send_to_node(command)
         applied = self._read_back(node, name, round(dict(command)["value"]))
         return jsonify(ok=True, value=applied, **{name: applied})
 
@@ -87,20 +88,20 @@ class Controls:
         muted = not is_muted if fields.get("action") == "toggle" else fields.get("muted")
         if not isinstance(muted, bool):
             abort(400, 'give "muted" as true or false, or "action": "toggle"')
-        node = self._send_to_node(Ability.MUTE, SetMute(mute=muted))
+        node = self._send_to_node(SetMute(mute=muted))
         return jsonify(ok=True, mic_muted=self._read_back(node, "mic_muted", muted))
 
     def ptt(self) -> Response:
         command = PushToTalk.of(_body())
-        node = self._send_to_node(Ability.LISTEN, command)
+        node = self._send_to_node(command)
         return jsonify(ok=True, listening=self._read_back(node, "listening", command.action == "start"))
 
     def watch(self) -> Response:
-        self._send_to_node(Ability.LISTEN, Watch())
+        self._send_to_node(Watch())
         return jsonify(ok=True)
 
     def shutdown(self) -> Response:
-        self._send_to_node(Ability.POWER, PowerOff.of(_body()))
+        self._send_to_node(PowerOff.of(_body()))
         return jsonify(ok=True, shutting_down=True)
 
     def camera(self) -> Response:
@@ -161,13 +162,13 @@ class Controls:
         self._presence.publish(topic, payload)
         return command
 
-    def _send_to_node(self, ability: str, command: Command) -> str:
+    def _send_to_node(self, command: NodeCommand) -> str:
         rooms = self._feed.rooms
         node = rooms.pick(_wanted_node())
         if node is None:
             abort(400, "that node is not connected" if _wanted_node() else "no node is connected")
-        if not rooms.can(node, ability):
-            abort(400, f"the node {node} does not offer {ability}")
+        if not rooms.can(node, command.needs):
+            abort(400, f"the node {node} does not offer {command.needs}")
         self._send(command, node)
         return node
 

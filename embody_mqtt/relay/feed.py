@@ -39,6 +39,8 @@ class Feed:
         self.snapshot: Snapshot | None = None
         self.document = _document(None)
         self.rooms = Rooms(own_node)
+        # Told whether any face offers its browser's voice.
+        self.on_speakers: Callable[[bool], object] = lambda _: None
         self._stage = b""
         self._streams: dict[Stream, Viewer] = {}
         self._closed = False
@@ -86,11 +88,13 @@ class Feed:
                 return None
             stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage)
             self._streams[stream] = viewer
+            self.on_speakers(self.has_speaker)
             return stream
 
     def release(self, stream: Stream) -> None:
         with self._lock:
             self._streams.pop(stream, None)
+            self.on_speakers(self.has_speaker)
 
     @property
     def has_speaker(self) -> bool:

@@ -1,0 +1,1 @@
+"""A body in one room: its voice, its LEDs and its device controls."""

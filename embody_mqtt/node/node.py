@@ -1,0 +1,71 @@
+"""What the parts of a node share: its abilities, its settings and its commands."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Command
+from embody_mqtt.protocol.messages import Refusal
+from embody_mqtt.protocol.node import Settings
+from embody_mqtt.protocol.vocabulary import Ability, State
+from embody_mqtt.protocol.wire import Message
+
+log = logging.getLogger(__name__)
+
+_Command = TypeVar("_Command", bound=Command)
+
+
+class Node:
+    """Every method is for any thread, and none blocks. Handlers run on the member's own thread."""
+
+    def __init__(self, presence: Presence) -> None:
+        self.presence, self.config, self.id = presence, presence.config, presence.config.node.id
+        self.settings = Settings()
+        # What the voice multiplies its samples by, where no mixer does it.
+        self.gain = {Ability.VOLUME: 1.0, Ability.MIC_GAIN: 1.0}
+        self.when_changed: list[Callable[[Settings], object]] = []
+        self._is_in_use = False
+        presence.when_connected.append(self._publish_settings)
+
+    def offer(self, ability: Ability, is_offered: bool = True) -> None:
+        """A process counts as a node from its first ability on."""
+        if is_offered and not self._is_in_use:
+            self._is_in_use = True
+            self.presence.update(node=self.id, default_node=self.config.voice.default_node)
+            self.presence.loop.run(self._publish_settings)
+        self.presence.offer(ability, is_offered)
+
+    def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+        """Call the handler with each valid command of this kind to this node."""
+        self.presence.on_node_command(self.id, kind, handler)
+
+    def set(self, **settings: object) -> None:
+        """Change fields of `Settings`. `listening` and `speaking` are also the persona's state."""
+        self.presence.loop.run(partial(self._set, settings))
+
+    def publish(self, leaf: str, message: Message) -> None:
+        self.presence.publish(topics.node(self.id, leaf), message.encode())
+
+    def report_problem(self, about: str, problem: str) -> None:
+        """In the log, and on `errors`, where the face shows it. `about` is a topic."""
+        log.warning("%s", problem)
+        self.presence.publish(
+            topics.ERRORS, Refusal(topic=self.presence.whole(about), error=problem).encode()
+        )
+
+    def _set(self, changes: dict[str, object]) -> None:
+        settings = self.settings.model_copy(update=changes)
+        if settings != self.settings:
+            self.settings = settings
+            state = State.LISTENING if settings.listening else State.SPEAKING if settings.speaking else None
+            self.presence.update(state=state)
+            self._publish_settings()
+            for follower in self.when_changed:
+                follower(settings)
+
+    def _publish_settings(self) -> None:
+        if self._is_in_use:
+            self.presence.write(topics.node(self.id, topics.SETTINGS), self.settings.encode(), retain=True)
