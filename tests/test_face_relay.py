@@ -46,7 +46,7 @@ def house(tmp_path_factory):
 
 
 def test_the_page_says_why_the_relay_refuses_it(house):
-    """First in the file: a closed page's stream is given back only at the next pulse."""
+    """First in the file, so that no earlier page still holds a stream."""
     with ExitStack() as streams:
         for _ in range(MAX_STREAMS):
             streams.enter_context(urlopen(f"{house.address}/events", timeout=30))

@@ -227,7 +227,7 @@ export class Character {
       this.#shapes.layers.forEach(this.#rig.paint);
     }
     const { layers, pose, time } = this.#shapes;
-    this.#rig.paint(headAt(scene, this.#shapes, clock, this.#seed), layers.length);
+    this.#rig.paint(headAt(scene, this.#shapes, clock), layers.length);
     // On every other step, and half a step late, so that aura and shapes do not fall on one frame.
     const auraStep = scene.calm ? -1 : Math.floor((clock * SHAPE_RATE - 0.5) / 2);
     if (auraStep === this.#auraStep && !isStill) return;

@@ -87,7 +87,7 @@ function moveMouth(frame, pose, voice, time) {
   frame.teeth = { transform: place(0, roof + Math.min(pose.teeth * 16, open * 0.4)) };
   frame.tongue = { transform: place(0, floor + 3, clamp(width / 38, 0.4, 1.1)) };
   frame.grit = { opacity: r(pose.grit * (1 - voice.talk), 100) };
-  frame.tongueOut = { transform: place(7, roof + 2, out, out && -10 + 6 * wave(time, 0.7)) };
+  frame.tongueOut = { transform: out ? place(7, roof + 2, out, -10 + 6 * wave(time, 0.7)) : "scale(0)" };
 }
 
 /** @param {Frame} frame @param {Pose} pose @param {Pose} target */
@@ -120,39 +120,40 @@ function antenna(pose, time, age) {
 /** @param {Scene} scene @param {number} now */
 const ageOf = (scene, now) => (scene.calm ? Number.POSITIVE_INFINITY : Math.max(0, now - scene.since));
 
-/** What has to be drawn anew when it changes.
+/** Everything but the motion of the head.
  * @param {Scene} scene @param {Voice} voice @param {number} now in seconds @param {number} seed */
 export function shapesAt(scene, voice, now, seed) {
   const pose = blend(scene.from, scene.to, ageOf(scene, now));
   // Reduced motion stops the clock of every layer but the mouth, which carries meaning.
   const time = scene.calm ? 1 : now;
   const [lookX, lookY] = looking(pose, time, seed, 0.09);
+  // The eyes dart, and the head follows them slowly.
+  const [turnX, turnY] = looking(pose, time, seed, 0.6);
+  /** @type {Frame[]} */
   const layers = [
+    {
+      features: { glide: glide(turnX * 8, turnY * 6) },
+      glasses: { glide: glide(turnX * 9, turnY * 6) },
+      antenna: antenna(pose, time, ageOf(scene, now)),
+    },
     tints(pose, scene.to),
     eyes(pose, blink(time, seed)),
     irises(pose, lookX, lookY),
     mouth(pose, voice, pose.tongue && time),
     props(pose, time),
   ];
-  return { layers, pose, voice, time };
+  return { layers, pose, voice, time, turnX };
 }
 
-/** What only moves as a whole.
- * @param {Scene} scene @param {{pose: Pose, voice: Voice}} shapes @param {number} now @param {number} seed
+/** The motion of the head as a whole.
+ * @param {Scene} scene @param {{pose: Pose, voice: Voice, turnX: number}} shapes @param {number} now
  * @returns {Frame} */
-export function headAt(scene, { pose, voice }, now, seed) {
+export function headAt(scene, { pose, voice, turnX }, now) {
   const [age, time] = [ageOf(scene, now), scene.calm ? 1 : now];
-  // The eyes dart, and the head follows them slowly.
-  const [turnX, turnY] = looking(pose, time, seed, 0.6);
   const breath = pose.breath * wave(time, 4.2);
   const stress = scene.calm ? 0 : voice.open;
   const x = turnX * 5 + pose.shake * 2 * wave(time, 0.11) + scene.knock * 12 * spring(age);
   const y = pose.nod + breath * 3 - pose.bounce * 4 * wave(time, 0.62) + 10 * spring(age) - stress * 4;
   const tilt = pose.tilt + pose.sway * 2.5 * wave(time, 2.1) + scene.knock * 7 * spring(age);
-  return {
-    head: { glide: glide(x, y, pose.lean, tilt) },
-    features: { glide: glide(turnX * 8, turnY * 6) },
-    glasses: { glide: glide(turnX * 9, turnY * 6) },
-    antenna: antenna(pose, time, age),
-  };
+  return { head: { glide: glide(x, y, pose.lean, tilt) } };
 }

@@ -7,11 +7,12 @@
 export const round = (value, steps = 10) => Math.round(value * steps) / steps;
 /** @param {number} x @param {number} y */
 export const place = (x, y, scale = 1, degrees = 0) =>
-  `translate(${round(x)} ${round(y)}) rotate(${round(degrees)}) scale(${round(scale, 1000)})`;
+  `translate(${round(x)} ${round(y)})${degrees ? ` rotate(${round(degrees)})` : ""}${scale === 1 ? "" : ` scale(${round(scale, 1000)})`}`;
 /** The same as a style: the browser then moves a lifted part with no layout and no paint.
  * @param {number} x @param {number} y */
 export const glide = (x, y, scale = 1, degrees = 0) =>
-  `translate(${round(x)}px,${round(y)}px) rotate(${round(degrees)}deg) scale(${round(scale, 1000)})`;
+  // Without `scale`, the browser's quick parser takes it.
+  `translate(${round(x)}px,${round(y)}px)${degrees ? ` rotate(${round(degrees)}deg)` : ""}${scale === 1 ? "" : ` scale(${round(scale, 1000)})`}`;
 
 /** @param {string} tag @param {Attributes} attributes @param {Shape[]} children @returns {Shape} */
 export const shape = (tag, attributes, ...children) => ({ tag, attributes, children });
