@@ -5,7 +5,7 @@ import threading
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import Self
+from typing import Any, Self
 
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.station import Station
@@ -29,7 +29,7 @@ class Member(Station):
         self.id = f"{profile.kind[:40]}-{secrets.token_hex(4)}"
         self._topic = topics.member(self.id)
         super().__init__(config, timing, will_topic=self._topic)
-        self._fields = dict(profile) | ({} if config.director else {"rank": Rank.NEVER})
+        self._fields: dict[str, Any] = dict(profile) | ({} if config.director else {"rank": Rank.NEVER})
         self.roster = Roster(self.id, timing.gone_after)
         self.is_ready = False
         self._has_lost_broker = False

@@ -1,0 +1,25 @@
+"""The `voice` section: what is spoken, and by which engine."""
+
+from pydantic import Field
+
+from embody_mqtt.config.fields import Section, Several, TopicId
+from embody_mqtt.protocol.wire import Word
+
+
+class Stream(Section):
+    model_id: str = "eleven_flash_v2_5"
+
+
+class Voice(Section):
+    enabled: bool = True
+    # The persona's language, for speaking and for listening.
+    language: Word[str] = "en"
+    provider: Word[str] | None = None
+    voice_id: str | None = None
+    stream: Stream = Field(default_factory=Stream)
+    # Read on the agent's machine: whose words may reach the house.
+    speak_platforms: Several[Word[str]] = ("embody", "cli")
+    # Speak only a reply's closing <<<VOICE … VOICE>>> block.
+    block: bool = False
+    # Where speech that names no node goes.
+    default_node: TopicId | None = None
