@@ -14,6 +14,7 @@ from typing import NoReturn
 def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM both unwind the block, and the command then ends as a success."""
     logging.basicConfig(format="embody: %(message)s")
+    logging.getLogger("embody_mqtt").setLevel(logging.INFO)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _unwind)
     with suppress(KeyboardInterrupt):

@@ -4,9 +4,11 @@ from embody_mqtt.bus.link import Link, Will
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.member import Member
 from embody_mqtt.director.retained import RetainedTopics
-from embody_mqtt.protocol import topics
+from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import Info, Snapshot
 from embody_mqtt.protocol.vocabulary import NONE, OFFLINE, ONLINE, State
+
+_NODE_STATUS = topics.node(topics.ANY, topics.STATUS)
 
 
 def payloads(snapshot: Snapshot) -> dict[str, str]:
@@ -31,7 +33,7 @@ class Director:
             name=config.persona.name, theme=config.face.theme_name, palette=config.palette()
         ).encode()
         self._retained = RetainedTopics(
-            member, [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO]
+            member, [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO, _NODE_STATUS]
         )
         self._heartbeat = member.loop.alarm(self._beat)
         # A connection has one will, and the member's own clears its report.
@@ -46,6 +48,9 @@ class Director:
         self._on_farewell: Action | None = None
         self._shown: Snapshot | None = None
         self.is_elected = False
+        # Every node that the broker has a status for, so that one which is gone can be marked.
+        self._node_topics: set[str] = set()
+        member.on_value(_NODE_STATUS, self._on_node_status)
         member.on(topics.ROLL, lambda *_: self._beat())
         member.on(topics.STATUS, self._on_status)
 
@@ -70,18 +75,30 @@ class Director:
         if snapshot != self._shown:
             self._shown = snapshot
             self._retained.set(payloads(snapshot))
+        roster = self._member.roster
+        online = {topics.node(name, topics.STATUS): ONLINE for name in roster.nodes()}
+        self._node_topics |= online.keys()
+        self._retained.set(dict.fromkeys(self._node_topics, OFFLINE) | online)
         if is_first and self.is_elected:
             self._retained.set({topics.INFO: self._info, topics.STATUS: ONLINE})
             self._beat()
-        roster = self._member.roster
         while roster.silent:
             self._member.write(topics.member(roster.silent.pop()), "", retain=True)
 
     def turn_out_the_lights(self, at_rest: Snapshot, done: Action) -> None:
         """For the last member out. `done` is called when the broker has stored it all."""
         self._on_farewell = done
-        for topic, payload in {**payloads(at_rest), topics.STATUS: OFFLINE}.items():
+        gone = dict.fromkeys((*self._node_topics, topics.STATUS), OFFLINE)
+        for topic, payload in (payloads(at_rest) | gone).items():
             self._member.write(topic, payload, retain=True)
+
+    def _on_node_status(self, topic: str, payload: bytes) -> None:
+        if not payload:
+            # Someone has removed the node. If it is live, the next report brings it back.
+            self._node_topics.discard(topic)
+            self._retained.release(topic)
+        elif len(self._node_topics) < 2 * limits.MEMBERS:
+            self._node_topics.add(topic)
 
     def _on_status(self, _topic: str, payload: bytes) -> None:
         if self._on_farewell and payload == OFFLINE.encode():

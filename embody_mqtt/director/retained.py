@@ -24,11 +24,12 @@ class RetainedTopics:
                 self._wanted[topic] = payload
                 self._write(topic)
 
-    def release(self) -> None:
-        """Stop answering for them."""
-        self._wanted.clear()
-        self._written_at.clear()
-        self._spoilt.clear()
+    def release(self, *only: str) -> None:
+        """Stop answering for these, or for all."""
+        for topic in only or list(self._wanted):
+            self._wanted.pop(topic, None)
+            self._written_at.pop(topic, None)
+            self._spoilt.discard(topic)
 
     def _write(self, topic: str) -> None:
         self._written_at[topic] = monotonic()

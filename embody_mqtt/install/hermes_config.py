@@ -7,9 +7,9 @@ from pathlib import Path
 from embody_mqtt.config import Config, Endpoint
 from embody_mqtt.install.hermes_home import HermesHome
 from embody_mqtt.install.ledger import Ledger
-from embody_mqtt.install.safe_write import write_atomically
 from embody_mqtt.install.settings import Keys, Setting, leaves, look_up
 from embody_mqtt.install.steps import InstallError, Plan, Step
+from embody_mqtt.safe_write import write_atomically
 
 # What an agent needs besides the broker. Any agent may become the director, which publishes the look.
 _AGENT_KEYS = (

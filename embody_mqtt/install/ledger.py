@@ -10,10 +10,10 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from embody_mqtt.config.yaml_text import quote_colours
 from embody_mqtt.install.comments import keep_comments
-from embody_mqtt.install.safe_write import back_up, write_atomically
 from embody_mqtt.install.settings import Setting, depth_reached, look_up
 from embody_mqtt.install.steps import InstallError, Step
 from embody_mqtt.install.yaml_file import Bare, YamlFile
+from embody_mqtt.safe_write import back_up, write_atomically
 
 
 class _Change(BaseModel):

@@ -19,8 +19,8 @@ from embody_mqtt.config.folders import named_config_path
 from embody_mqtt.config.yaml_text import quote_colours
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.install.mosquitto_files import SYSTEM_FOLDER, Listeners, acl_text, conf_text
-from embody_mqtt.install.safe_write import Owner, back_up, write_atomically
 from embody_mqtt.install.yaml_file import YamlFile
+from embody_mqtt.safe_write import Owner, back_up, write_atomically
 
 OWN_LOGIN = "embody"
 LOGINS = {

@@ -17,7 +17,7 @@ from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
 from embody_mqtt.errors import ConfigError
-from embody_mqtt.install.safe_write import back_up, write_atomically
+from embody_mqtt.safe_write import back_up, write_atomically
 
 _TEXT = "tag:yaml.org,2002:str"
 _FLOAT = "tag:yaml.org,2002:float"

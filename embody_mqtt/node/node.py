@@ -27,16 +27,13 @@ class Node:
         # What the voice multiplies its samples by, where no mixer does it.
         self.gain = {Ability.VOLUME: 1.0, Ability.MIC_GAIN: 1.0}
         self.when_changed: list[Callable[[Settings], object]] = []
+        self.abilities: frozenset[Ability] = frozenset()
         self._is_in_use = False
         presence.when_connected.append(self._publish_settings)
 
     def offer(self, ability: Ability, is_offered: bool = True) -> None:
         """A process counts as a node from its first ability on."""
-        if is_offered and not self._is_in_use:
-            self._is_in_use = True
-            self.presence.update(node=self.id, default_node=self.config.voice.default_node)
-            self.presence.loop.run(self._publish_settings)
-        self.presence.offer(ability, is_offered)
+        self.presence.loop.run(partial(self._offer, ability, is_offered))
 
     def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
         """Call the handler with each valid command of this kind to this node."""
@@ -55,6 +52,14 @@ class Node:
         self.presence.publish(
             topics.ERRORS, Refusal(topic=self.presence.whole(about), error=problem).encode()
         )
+
+    def _offer(self, ability: Ability, is_offered: bool) -> None:
+        self.abilities = self.abilities | {ability} if is_offered else self.abilities - {ability}
+        if is_offered and not self._is_in_use:
+            self._is_in_use = True
+            self._publish_settings()
+            self.presence.update(kind="node", node=self.id, default_node=self.config.voice.default_node)
+        self.presence.offer(ability, is_offered)
 
     def _set(self, changes: dict[str, object]) -> None:
         settings = self.settings.model_copy(update=changes)

@@ -42,5 +42,11 @@ def _write(path: Path, content: bytes, like: Path, mode: int | None, owner: Owne
                     os.fchown(file.fileno(), *owner)
                 os.fsync(file.fileno())
             draft.replace(path)
+        # Until the folder is on disk too, a power cut brings the old file back.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
     except OSError as error:
         raise ConfigError(f"{path}: cannot write it ({error.strerror})") from None

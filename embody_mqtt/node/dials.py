@@ -1,0 +1,73 @@
+"""The machine's own volume and microphone gain, through whichever mixer it has."""
+
+import re
+from dataclasses import dataclass
+from typing import Protocol
+
+from embody_mqtt.node.programs import output_of, server_devices
+
+
+class Dial(Protocol):
+    """In per cent. Both methods may block."""
+
+    def read(self) -> int | None:
+        """None while the machine lacks it."""
+
+    def write(self, percent: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Mixer:
+    get: tuple[str, ...]
+    # Its last word has {} for the value.
+    put: tuple[str, ...]
+    pattern: str = r"(\d+)%"
+    scale: int = 1
+    # A command, and what its output must match for this mixer to be the right one.
+    check: tuple[tuple[str, ...], str] | None = None
+
+    def read(self) -> int | None:
+        if self.check and not re.search(self.check[1], output_of(*self.check[0]) or ""):
+            return None
+        found = re.search(self.pattern, output_of(*self.get) or "")
+        return round(float(found[1]) * self.scale) if found else None
+
+    def write(self, percent: int) -> None:
+        output_of(*self.put[:-1], self.put[-1].format(percent))
+
+
+def _pactl(noun: str, device: str, check: tuple[tuple[str, ...], str] | None = None) -> Mixer:
+    return Mixer(
+        ("pactl", f"get-{noun}-volume", device), ("pactl", f"set-{noun}-volume", device, "{}%"), check=check
+    )
+
+
+def _wpctl(noun: str) -> Mixer:
+    device = f"@DEFAULT_AUDIO_{noun.upper()}@"
+    # With no microphone, wpctl takes the speaker for the default source.
+    is_that_kind = (("wpctl", "inspect", device), rf'media\.class = "Audio/{noun}')
+    get, put = ("wpctl", "get-volume", device), ("wpctl", "set-volume", device, "{}%")
+    return Mixer(get, put, r"Volume: ([\d.]+)", 100, is_that_kind)
+
+
+def _amixer(control: str) -> Mixer:
+    return Mixer(("amixer", "-M", "sget", control), ("amixer", "-M", "sset", control, "{}%"))
+
+
+def volume_dials(device: str | None) -> list[Dial]:
+    """Best first. The default speaker's mixer is the wrong one for a speaker that was named."""
+    if device:
+        return [_pactl("sink", device)] if device in server_devices("output") else []
+    on_a_mac = Mixer(
+        ("osascript", "-e", "output volume of (get volume settings)"),
+        ("osascript", "-e", "set volume output volume {}"),
+        r"(\d+)",
+    )
+    return [_pactl("sink", "@DEFAULT_SINK@"), _wpctl("Sink"), _amixer("Master"), on_a_mac]
+
+
+def gain_dials(device: str | None) -> list[Dial]:
+    if device:
+        return [_pactl("source", device)] if device in server_devices("input") else []
+    is_no_monitor = (("pactl", "get-default-source"), r"\A(?!.*\.monitor$)\S")
+    return [_pactl("source", "@DEFAULT_SOURCE@", is_no_monitor), _wpctl("Source"), _amixer("Capture")]
