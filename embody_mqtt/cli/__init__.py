@@ -22,6 +22,7 @@ from embody_mqtt.cli import (
     run,
     status,
     stop,
+    transcribe,
     watch,
 )
 from embody_mqtt.cli.options import ConfigPath, chosen
@@ -36,6 +37,7 @@ for command in (
     ask.ask,
     stop.stop,
     mood.mood,
+    transcribe.transcribe,
     record.record,
     replay.replay,
     doctor.doctor,

@@ -1,13 +1,22 @@
 """Speech to text. Importing this loads no heavy library."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 
 from embody_mqtt.config import Config
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.stt.recogniser import RATE, Recogniser
+from embody_mqtt.node.voice.stt.services import SERVICES, WebRecogniser
 from embody_mqtt.node.voice.stt.whisper import Whisper
+from embody_mqtt.node.voice.stt.whisper_cli import WhisperCli
 
-__all__ = ["RATE", "Recogniser", "open_recogniser"]
+__all__ = ["RATE", "Recogniser", "open_recogniser", "with_engine"]
+
+ENGINES: dict[str, Callable[[Config], Recogniser]] = {
+    "whisper": Whisper,
+    "whisper-cli": WhisperCli,
+    **dict.fromkeys(SERVICES, WebRecogniser),
+}
 
 
 def open_recogniser(config: Config) -> Recogniser:
@@ -15,6 +24,16 @@ def open_recogniser(config: Config) -> Recogniser:
     # Every engine needs its voice detector.
     if not find_spec("faster_whisper"):
         raise EngineError("speech recognition is not installed; pip install 'embody-mqtt[voice]'")
-    if config.stt.engine != "whisper":
-        raise EngineError(f"unknown speech recognition engine {config.stt.engine!r}")
-    return Whisper(config)
+    if config.stt.engine not in ENGINES:
+        raise EngineError(
+            f"unknown recognition engine {config.stt.engine!r}; use one of {', '.join(ENGINES)}"
+        )
+    return ENGINES[config.stt.engine](config)
+
+
+def with_engine(config: Config, engine: str | None) -> Config:
+    """For `--stt`. The model, address and key in the file belong to the file's engine, and stay behind."""
+    if engine is None or (engine := engine.lower()) == config.stt.engine:
+        return config
+    changes = {"engine": engine, "model": None, "base_url": None, "api_key": None}
+    return config.model_copy(update={"stt": config.stt.model_copy(update=changes)})
