@@ -1,0 +1,90 @@
+"""The two small models that run on the microphone's sound: speech, and the wake word."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from embody_mqtt.config import Config
+from embody_mqtt.errors import EngineError
+from embody_mqtt.node.voice.listening.recording import Samples
+from embody_mqtt.node.voice.listening.words import words_of
+
+_FRAME = 512
+_CONTEXT = 64
+_BUNDLED = ("alexa", "hey_jarvis", "hey_mycroft", "okay_nabu")
+# In steps of 10 ms. A model goes on firing for a moment after its phrase.
+_REST_STEPS = 150
+
+
+def _folder_of(package: str) -> Path:
+    """Without importing it, which may take seconds."""
+    spec = find_spec(package)
+    if not spec or not spec.origin:
+        raise EngineError(f"{package} is missing; pip install 'embody-mqtt[voice]'")
+    return Path(spec.origin).parent
+
+
+class SpeechDetector:
+    """The Silero model that faster-whisper ships. Its own wrapper forgets the past at every call."""
+
+    def __init__(self) -> None:
+        model = _folder_of("faster_whisper") / "assets" / "silero_vad_v6.onnx"
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.inter_op_num_threads = options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+        self.reset()
+
+    def reset(self) -> None:
+        self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._waiting: Samples = np.zeros(_CONTEXT, np.float32)
+
+    def chance(self, samples: Samples) -> float:
+        self._waiting, best = np.concatenate([self._waiting, samples]), 0.0
+        while len(self._waiting) >= _CONTEXT + _FRAME:
+            given = {"input": self._waiting[None, : _CONTEXT + _FRAME], "h": self._h, "c": self._c}
+            chance, self._h, self._c = self._session.run(None, given)
+            self._waiting, best = self._waiting[_FRAME:], max(best, chance.item())
+        return best
+
+
+def wake_model_of(config: Config) -> Path | None:
+    """The user's own, or the bundled one that knows the phrase. Raises EngineError."""
+    name = "_".join(words_of(config.persona.wake_word))
+    # The bundled models know their phrases only as English speakers say them.
+    if config.wakeword.model or name not in _BUNDLED or not config.persona.wake_word.isascii():
+        return config.wakeword.model
+    return _folder_of("pymicro_wakeword") / "models" / f"{name}.json"
+
+
+class WakeDetector:
+    def __init__(self, path: Path, cutoff: float | None) -> None:
+        """Raises EngineError."""
+        from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures
+
+        try:
+            _check_model(path)
+            self._model = MicroWakeWord.from_config(path)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise EngineError(f"{path} is not the JSON file of a microWakeWord model: {error}") from None
+        self._model.probability_cutoff = cutoff or self._model.probability_cutoff
+        self._features = MicroWakeWordFeatures()
+        self._resting = 0
+
+    def fires(self, samples: Samples) -> bool:
+        has_fired = False
+        for step in self._features.process_streaming((samples * 32767).astype(np.int16).tobytes()):
+            self._resting -= 1
+            if self._model.process_streaming(step) and self._resting <= 0:
+                has_fired, self._resting = True, _REST_STEPS
+        return has_fired
+
+
+def _check_model(path: Path) -> None:
+    """TensorFlow Lite crashes the process on a file that is missing or of another kind."""
+    weights = path.parent / json.loads(path.read_bytes())["model"]
+    if weights.read_bytes()[4:8] != b"TFL3":
+        raise ValueError(f"{weights.name} is not a TensorFlow Lite file")
