@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from embody_mqtt.config.fields import Section, Several, TopicId
+from embody_mqtt.config.fields import Secret, Section, Several, TopicId
 from embody_mqtt.protocol.wire import Word
 
 
@@ -17,6 +17,15 @@ class Voice(Section):
     provider: Word[str] | None = None
     voice_id: str | None = None
     stream: Stream = Field(default_factory=Stream)
+    # The model of an engine other than ElevenLabs.
+    model: str | None = None
+    # For the chosen engine alone, never for a fallback.
+    base_url: str | None = None
+    api_key: Secret | None = None
+    # Offline ones, so that words reach only a service that the user chose.
+    fallback: Several[Word[str]] = ("piper", "system")
+    # Seconds without sound after which an engine counts as stalled.
+    timeout: float = Field(default=5, gt=0, le=120)
     # Read on the agent's machine: whose words may reach the house.
     speak_platforms: Several[Word[str]] = ("embody", "cli")
     # Speak only a reply's closing <<<VOICE … VOICE>>> block.

@@ -1,0 +1,49 @@
+"""What every engine is given, and what it gives."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embody_mqtt.config.voice import Voice
+from embody_mqtt.protocol.node import Viseme
+
+Samples = NDArray[np.float32]
+
+
+class Choice(NamedTuple):
+    """An engine by name. Where `voice` or `model` is None, the engine picks."""
+
+    provider: str
+    voice: str | None
+    model: str | None
+    settings: Voice
+
+
+class Audio(NamedTuple):
+    """Mono samples from -1 to 1."""
+
+    samples: Samples
+    rate: int
+    # Each shape of the mouth, after the second at which it begins, counted from the first of these samples.
+    visemes: tuple[tuple[float, Viseme], ...] = ()
+
+
+class Engine(Protocol):
+    """Made from a `Choice`, which may take long. Both that and `speak` raise EngineError."""
+
+    voice: str
+
+    def speak(self, text: str) -> Iterator[Audio]:
+        """One sentence, piece by piece, all at one rate."""
+
+
+def from_pcm(chunks: Iterable[bytes], rate: int) -> Iterator[Audio]:
+    """16-bit little-endian mono, which a network may cut in the middle of a sample."""
+    odd = b""
+    for chunk in chunks:
+        data = odd + chunk
+        count = len(data) // 2
+        odd = data[2 * count :]
+        yield Audio(np.frombuffer(data, "<i2", count).astype(np.float32) / 32768, rate)

@@ -1,0 +1,79 @@
+"""What is said of a whole text, and of replies as their pieces come."""
+
+from typing import NamedTuple
+
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.messages import Reply
+from embody_mqtt.speech.segmenter import Segmenter
+
+_OPEN, _CLOSE = "<<<VOICE", "VOICE>>>"
+_BLOCK_SENTENCES = 5
+_REMEMBERED = 64
+
+
+def spoken_sentences(text: str, *, block: bool = False) -> list[str]:
+    """With `block`, a text that has a voice block is treated as a reply would be."""
+    return _block_sentences(text) if block and _OPEN in text else Segmenter().feed(text + "\n")
+
+
+def _block_sentences(text: str) -> list[str]:
+    _, opened, rest = text.rpartition(_OPEN)
+    inside, closed, after = rest.partition(_CLOSE)
+    return spoken_sentences(inside)[:_BLOCK_SENTENCES] if opened and closed and not after.strip() else []
+
+
+class Reading(NamedTuple):
+    sentences: list[str]
+    # What was being said of an earlier reply, or of this one, must end now.
+    cuts_off: bool = False
+
+
+class ReplyReader:
+    """Follows one reply at a time: the one that last began to speak."""
+
+    def __init__(self, *, block: bool) -> None:
+        self._is_block = block
+        # The reply that is being followed, until its final piece.
+        self.open_id: str | None = None
+        self._dropped: list[str] = []
+        self._segmenter, self._tail, self._has_spoken = Segmenter(), "", False
+
+    def read(self, reply: Reply) -> Reading | None:
+        """None for a piece that changes nothing."""
+        if reply.id in self._dropped:
+            if reply.final or not (reply.seq or reply.text):
+                self._dropped.remove(reply.id)
+            return None
+        is_new = reply.id != self.open_id
+        if reply.stopped and not is_new:
+            self.open_id = None
+            return Reading([], cuts_off=True)
+        if reply.stopped or (is_new and not (reply.speak and (reply.text or reply.error))):
+            return None
+        if is_new:
+            self.drop()
+            self._segmenter, self._tail, self._has_spoken = Segmenter(), "", False
+        self.open_id = None if reply.final else reply.id
+        return Reading(self._sentences(reply) + spoken_sentences(reply.error or ""), cuts_off=is_new)
+
+    def drop(self) -> None:
+        """Ignore the rest of the open reply."""
+        if self.open_id:
+            self._dropped = [*self._dropped[-_REMEMBERED:], self.open_id]
+        self.open_id = None
+
+    def take_ended(self) -> list[str]:
+        return self._segmenter.take_ended() if self.open_id else []
+
+    def take_rest(self) -> list[str]:
+        return self._segmenter.finish() if self.open_id else []
+
+    def _sentences(self, reply: Reply) -> list[str]:
+        if self._is_block:
+            self._tail = (self._tail + reply.text)[-limits.TEXT_BYTES :]
+            return _block_sentences(self._tail) if reply.final else []
+        sentences = self._segmenter.feed(reply.text + "\n" * reply.final)
+        if not self._has_spoken:
+            sentences = sentences or self._segmenter.take_clause()
+            self._has_spoken = bool(sentences)
+        return sentences
