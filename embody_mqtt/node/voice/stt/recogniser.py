@@ -17,6 +17,9 @@ _VAD_FRAME = 512
 _SPEECH_PROBABILITY = 0.5
 # A click or a knock can pass for speech in one frame, but not in three.
 _LEAST_SPEECH_FRAMES = 3
+# Generous, so that a soft first or last word stays.
+_EDGE_PROBABILITY = 0.2
+_EDGE_SAMPLES = int(0.4 * RATE)
 
 
 class Recogniser(ABC):
@@ -45,9 +48,8 @@ class Recogniser(ABC):
         """One line of text from 16 kHz mono samples, or "" if nobody speaks in them."""
         self.load()
         # Engines make words up from noise, and services charge for it.
-        if not _holds_speech(samples):
-            return ""
-        return " ".join(self._recognise(samples).split())
+        speech = _speech_in(samples)
+        return "" if speech is None else " ".join(self._recognise(speech).split())
 
     @abstractmethod
     def _prepare(self) -> None: ...
@@ -56,14 +58,19 @@ class Recogniser(ABC):
     def _recognise(self, samples: Samples) -> str: ...
 
 
-def _holds_speech(samples: Samples) -> bool:
+def _speech_in(samples: Samples) -> "Samples | None":
+    """Without the quiet at either end. None if there is no speech."""
     from faster_whisper.vad import get_vad_model
 
     if len(samples) < _LEAST_SPEECH_FRAMES * _VAD_FRAME:
-        return False
+        return None
     # A copy, because the model writes into what it is given.
     frames = samples[: len(samples) // _VAD_FRAME * _VAD_FRAME].astype("float32")
-    return bool((get_vad_model()(frames) > _SPEECH_PROBABILITY).sum() >= _LEAST_SPEECH_FRAMES)
+    probabilities = get_vad_model()(frames).ravel()
+    if (probabilities > _SPEECH_PROBABILITY).sum() < _LEAST_SPEECH_FRAMES:
+        return None
+    first, last = (probabilities > _EDGE_PROBABILITY).nonzero()[0][[0, -1]] * _VAD_FRAME
+    return samples[max(0, first - _EDGE_SAMPLES) : last + _EDGE_SAMPLES]
 
 
 def wav_bytes(samples: Samples) -> bytes:

@@ -10,10 +10,10 @@ from embody_mqtt.node.voice.stt.recogniser import RATE, Recogniser, Samples
 
 DEFAULT_MODEL = "base"
 
-_FRAMES_A_SECOND = 100
 _FULL_WINDOW = 30
-_LEAST_WINDOW = 8
-_WINDOW_MARGIN = 3
+# At 4 s the decoder begins to repeat itself.
+_LEAST_WINDOW = 5
+_WINDOW_MARGIN = 2
 # Quick Korean takes about ten tokens a second. Output that reaches this cap is a loop.
 _TOKENS_A_SECOND = 12
 _SPARE_TOKENS = 16
@@ -66,14 +66,15 @@ class Whisper(Recogniser):
 
         Whisper pads everything to 30 s, and encoding that padding is most of the cost of a command.
         """
-        from faster_whisper.audio import pad_or_trim
         from faster_whisper.transcribe import get_compression_ratio
+
+        from embody_mqtt.node.voice.stt.spectrogram import log_mel
 
         seconds = len(samples) / RATE
         window = max(_LEAST_WINDOW, math.ceil(seconds) + _WINDOW_MARGIN)
         if window > _FULL_WINDOW:
             return None
-        features = pad_or_trim(self._model.feature_extractor(samples)[:, :-1], window * _FRAMES_A_SECOND)
+        features = log_mel(samples, self._model.feature_extractor.mel_filters, window)
         most_tokens = _SPARE_TOKENS + int(seconds * _TOKENS_A_SECOND)
         # Timestamps stay on: without them, a short window makes the decoder repeat the sentence.
         (result,) = self._model.model.generate(
