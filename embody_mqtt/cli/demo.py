@@ -7,14 +7,15 @@ def demo(port: FacePort = None, config_path: ConfigPath = None) -> None:
     """Show the face playing a recorded Hermes session, then echo what you type. Needs no agent."""
     with until_stopped():
         from embody_mqtt import infer_mood
-        from embody_mqtt.cli.parts import PARTS, serving, with_face_port
+        from embody_mqtt.cli.parts import PARTS, serving, with_options
         from embody_mqtt.recording.demo import SESSION, demo_config, echo
         from embody_mqtt.recording.format import read_moments
         from embody_mqtt.recording.player import play
 
-        config = demo_config(with_face_port(load(config_path), port))
+        config = demo_config(with_options(load(config_path), face__port=port))
         session = read_moments(SESSION)
-        with serving(config, PARTS, demo=True) as presence:
+        with serving(config, PARTS, demo=True) as body:
+            presence = body.presence
             tell("demo", "playing a recorded Hermes session")
             play(session, presence)
             tell("demo", "type a line, and the face says it back; Enter alone plays again; Ctrl-C ends")

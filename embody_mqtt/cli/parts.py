@@ -4,14 +4,17 @@ import logging
 import socket
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from embody_mqtt.cli.terminal import tell
-from embody_mqtt.config import Config
+from embody_mqtt.config import Config, state_folder
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError, ConfigError
+from embody_mqtt.node.node import Node
+from embody_mqtt.node.saved import SavedSettings
 from embody_mqtt.protocol.report import Profile, Rank
 
 log = logging.getLogger(__name__)
@@ -23,26 +26,59 @@ class Body:
 
     config: Config
     presence: Presence
+    node: Node
+    saved: SavedSettings
     stack: ExitStack
     demo: bool
+    # Called for each press of Enter in the terminal.
+    on_enter: list[Callable[[], object]] = field(default_factory=list)
+
+
+Describe = Callable[[], str]
 
 
 class Part(NamedTuple):
     # The reason that this machine cannot serve the part, or None.
     why_not: Callable[[Config], str | None]
-    # Starts the part, and says where to find it.
-    start: Callable[[Body], str]
+    start: Callable[[Body], Describe]
 
 
-def _start_face(body: Body) -> str:
+def _start_face(body: Body) -> Describe:
     from embody_mqtt.relay import Relay
 
     relay = body.stack.enter_context(Relay(body.presence, demo=body.demo))
-    return f"{relay.link} (view only: {relay.view_link})" if relay.view_link else relay.link
+    return lambda: f"{relay.link} (view only: {relay.view_link})" if relay.view_link else relay.link
+
+
+def _why_no_voice(config: Config) -> str | None:
+    if not config.voice.enabled and not config.voice_input.enabled:
+        return "voice.enabled and voice_input.enabled are false"
+    return None if find_spec("sounddevice") else "install the extra `voice`"
+
+
+def _start_voice(body: Body) -> Describe:
+    from embody_mqtt.node.voice.listening import Listener
+    from embody_mqtt.node.voice.speaking import Speaker
+    from embody_mqtt.node.voice.stt import open_recogniser
+
+    speaker = body.stack.enter_context(Speaker(body.node)) if body.config.voice.enabled else None
+    listener = None
+    if body.config.voice_input.enabled:
+        listener = body.stack.enter_context(Listener(body.node, open_recogniser(body.config), speaker))
+        body.on_enter.append(listener.toggle)
+    return lambda: "; ".join(each.describe() for each in (speaker, listener) if each)
+
+
+def _start_controls(body: Body) -> Describe:
+    from embody_mqtt.node.controls import Controls
+
+    return body.stack.enter_context(Controls(body.node, body.saved)).describe
 
 
 PARTS = {
     "face": Part(lambda config: None if config.face.enabled else "face.enabled is false", _start_face),
+    "controls": Part(lambda _: None, _start_controls),
+    "voice": Part(_why_no_voice, _start_voice),
 }
 
 
@@ -52,33 +88,42 @@ def choose_parts(only: str | None) -> Collection[str]:
     names = only.lower().replace(",", " ").split()
     if not names or not set(names) <= PARTS.keys():
         raise ConfigError(f"--only takes some of: {', '.join(PARTS)}; it was given {only!r}")
-    return names
+    # A microphone must have its mute switch.
+    return [*names, "controls"] if "voice" in names else names
 
 
-def with_face_port(config: Config, port: int | None) -> Config:
-    if port is None:
-        return config
-    return config.model_copy(update={"face": config.face.model_copy(update={"port": port})})
+def with_options(config: Config, **options: object) -> Config:
+    """`face__port=1` sets `face.port`. None leaves a key as it is."""
+    for name, value in options.items():
+        if value is not None:
+            section, key = name.split("__")
+            config = config.model_copy(
+                update={section: getattr(config, section).model_copy(update={key: value})}
+            )
+    return config
 
 
 @contextmanager
-def serving(
-    config: Config, wanted: Collection[str], *, sleep_file: Path | None = None, demo: bool = False
-) -> Iterator[Presence]:
+def serving(config: Config, wanted: Collection[str], *, demo: bool = False) -> Iterator[Body]:
     """Says what runs only once all of it does, so that a failure is the one line printed."""
+    kept = state_folder() / config.persona.id
     with ExitStack() as stack:
-        lines = {"persona": f"{config.persona.name} ({config.persona.id})"}
-        lines["broker"] = _start_broker(config, stack)
+        broker = _start_broker(config, stack)
+        sleep_file = None if demo else kept.with_suffix(".sleep")
         presence = Presence(config, Profile(kind="relay", rank=Rank.RUN), sleep_file=sleep_file)
-        body = Body(config, presence, stack, demo)
+        saved = SavedSettings(None if demo else kept.with_suffix(f".{config.node.id}.json"))
+        body = Body(config, presence, Node(presence), saved, stack, demo)
+        lines: dict[str, Describe] = {}
         for name, part in PARTS.items():
             why_not = part.why_not(config) if name in wanted else "left out by --only"
-            lines[name] = f"off: {why_not}" if why_not else part.start(body)
+            lines[name] = partial(str, f"off: {why_not}") if why_not else part.start(body)
         stack.enter_context(presence)
         _await_broker(presence)
-        for subject, text in lines.items():
-            tell(subject, text)
-        yield presence
+        tell("persona", f"{config.persona.name} ({config.persona.id})")
+        tell("broker", broker)
+        for subject, describe in lines.items():
+            tell(subject, describe())
+        yield body
 
 
 def _start_broker(config: Config, stack: ExitStack) -> str:

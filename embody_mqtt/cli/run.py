@@ -3,21 +3,27 @@ from typing import Annotated
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, load
-from embody_mqtt.cli.terminal import until_stopped, wait_for_ever
+from embody_mqtt.cli.terminal import typed_lines, until_stopped, wait_for_ever
 
 FacePort = Annotated[int | None, typer.Option(min=1, max=65535, help="The face's port. Default: face.port.")]
+SttEngine = Annotated[str | None, typer.Option(metavar="ENGINE", help="Speech to text. Default: stt.engine.")]
 
 
 def run(
-    only: Annotated[str | None, typer.Option(metavar="PARTS", help="Start only these parts: face.")] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="PARTS", help="Start only these parts: face, voice, controls.")
+    ] = None,
     port: FacePort = None,
+    stt: SttEngine = None,
     config_path: ConfigPath = None,
 ) -> None:
-    """Start every part of the body that this machine can serve."""
+    """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
-        from embody_mqtt.cli.parts import choose_parts, serving, with_face_port
-        from embody_mqtt.config import state_folder
+        from embody_mqtt.cli.parts import choose_parts, serving, with_options
 
-        config = with_face_port(load(config_path), port)
-        with serving(config, choose_parts(only), sleep_file=state_folder() / f"{config.persona.id}.sleep"):
+        config = with_options(load(config_path), face__port=port, stt__engine=stt and stt.strip().lower())
+        with serving(config, choose_parts(only)) as body:
+            for _ in typed_lines():
+                for action in body.on_enter:
+                    action()
             wait_for_ever()
