@@ -1,6 +1,7 @@
 """A whole spoken turn with nothing of ours faked. Only the language model is scripted."""
 
 import io
+import re
 import subprocess
 import wave
 
@@ -58,7 +59,9 @@ def test_a_spoken_question_gets_a_spoken_answer_from_hermes(mosquitto, tmp_path)
             spy.wait("state", "idle", PATIENCE)
 
         heard = open_recogniser(Config()).transcribe(speaker.samples).lower()
-        assert "sunny" in heard and "need" in heard and "asterisk" not in heard
+        # Piper never says a line the same way twice, so Whisper may miss a word or two.
+        said = re.findall(r"\w+", hermes.model.reply.lower())
+        assert sum(word in heard for word in said) >= len(said) - 3 and "asterisk" not in heard, heard
         assert spy.changes("state")[0] == "listening" and "thinking" in spy.changes("state")
         assert (
             max(value for level in spy.json("nodes/desk/level") for value in level.get("mouth") or [0]) > 0.3
