@@ -21,7 +21,11 @@ def run(
     with until_stopped():
         from embody_mqtt.cli.parts import choose_parts, serving, with_options
 
-        config = with_options(load(config_path), face__port=port, stt__engine=stt and stt.strip().lower())
+        config = with_options(load(config_path), face__port=port)
+        if stt:
+            from embody_mqtt.node.voice.stt import with_engine
+
+            config = with_engine(config, stt)
         with serving(config, choose_parts(only)) as body:
             for _ in typed_lines():
                 for action in body.on_enter:
