@@ -49,7 +49,7 @@ class Body(Protocol):
 
 class Attention:
     def __init__(self, config: Config, body: Body, *, overhears: bool, hurries: bool) -> None:
-        """It `overhears` to find the wake phrase in transcripts, and `hurries` to transcribe at each pause."""
+        """It `overhears` to find the phrase in transcripts, and `hurries` to transcribe at each pause."""
         self.gate = EchoGate()
         self._options, self._phrase = config.voice_input, config.persona.wake_word
         self._body, self._overhears, self._hurries = body, overhears, hurries

@@ -101,7 +101,7 @@ class Listener:
 
     def toggle(self) -> None:
         """From any thread: start a recording that ends at the closing silence, or end the one that runs."""
-        self._post(lambda: self._can_record() and self._attention.toggle(monotonic()))
+        self._post(lambda: self._attention.toggle(monotonic()) if self._can_record() else None)
 
     # What `Attention` asks of its body.
 
@@ -170,7 +170,7 @@ class Listener:
 
         presence.on_message(topics.node(topics.ANY, topics.SAID), Caption, on_said)
         presence.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, on_settings, stored=True)
-        presence.on_command(Stop, lambda stop: stop.node in (None, node.id) and self._post(self._dismiss))
+        presence.on_command(Stop, lambda stop: self._post(partial(self._on_stop, stop)))
         presence.when_connected.append(partial(self._post, partial(self._on_connection, True)))
         presence.when_lost.append(partial(self._post, partial(self._on_connection, False)))
         node.on_command(PushToTalk, on_button)
@@ -301,9 +301,10 @@ class Listener:
         if self._microphone.is_present and not self._microphone.is_muted and self._is_connected:
             self._attention.follow_up(monotonic())
 
-    def _dismiss(self) -> None:
-        self._follow_up.cancel()
-        self._attention.dismiss()
+    def _on_stop(self, stop: Stop) -> None:
+        if stop.node in (None, self._node.id):
+            self._follow_up.cancel()
+            self._attention.dismiss()
 
     def _watch(self) -> None:
         self._watched_until = monotonic() + WATCH_SECONDS

@@ -1,4 +1,4 @@
-"""The microphone as blocks at 16 kHz: open only while it is wanted, and found again after it was unplugged."""
+"""The microphone as blocks at 16 kHz: open only while it is wanted, and found again when plugged in."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
