@@ -1,0 +1,49 @@
+"""What waiting for the wake word costs a whole process, through a real PulseAudio, in a room with talk."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import Scorecard
+from tests.peers.brokers import Broker
+from tests.peers.listening_node import clip, listening_node
+from tests.peers.sound import RATE, SoundServer
+from tests.peers.spy import Spy
+
+SECONDS = 15
+
+
+def cpu_seconds(pid: int) -> float:
+    """Its own, and that of the programs that it ran."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def main() -> int:
+    waiting = {"node": {"id": "den"}, "persona": {"wake_word": "hey jarvis"}, "wakeword": {"enabled": True}}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Broker.mosquitto(Path(folder)) as broker,
+        Spy(broker.port) as spy,
+        SoundServer() as sound,
+        listening_node(sound, broker.url, **waiting) as node,
+    ):
+        spy.wait_json("nodes/den/settings", 300, listening=False)
+        time.sleep(2)
+        began, used = time.monotonic(), cpu_seconds(node.pid)
+        sound.say(np.resize(clip("what_time_is_it"), SECONDS * RATE))
+        share = (cpu_seconds(node.pid) - used) / (time.monotonic() - began)
+        # A node that had gone deaf would be cheap too.
+        sound.say(clip("hey_jarvis"))
+        spy.wait_json("event", event_type="wake")
+    card = Scorecard()
+    card.at_most("waiting for the wake word, % of a core", 100 * share, 3)
+    return card.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,278 @@
+"""The listener's decisions, with no sound: a block's first sample stands for its chance of being speech."""
+
+import numpy as np
+import pytest
+
+from embody_mqtt.config import Config
+from embody_mqtt.errors import EngineError
+from embody_mqtt.node.voice.listening.attention import Attention
+from embody_mqtt.node.voice.listening.detectors import WakeDetector
+from embody_mqtt.node.voice.listening.gate import EchoGate
+from embody_mqtt.node.voice.listening.plan import plan_wake
+from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE, Block
+from embody_mqtt.node.voice.listening.rooms import Wakes, claim_delay
+from embody_mqtt.node.voice.listening.words import after_phrase, choice_meant, is_filler
+from embody_mqtt.node.voice.stt import open_recogniser
+
+
+class Room:
+    def __init__(self, overhears=False, hurries=True, **options):
+        config = Config.model_validate({"persona": {"wake_word": "Hey Jarvis"}, "voice_input": options})
+        self.attention = Attention(config, self, overhears=overhears, hurries=hurries)
+        self.now, self.done, self.attempts, self.wins, self.text = 100.0, [], [], True, None
+
+    def quiet(self, seconds, chance=0.0, **how):
+        for _ in range(round(seconds / BLOCK_SECONDS)):
+            self.now += BLOCK_SECONDS
+            self.attention.hear(Block(self.now, np.full(BLOCK, chance, np.float32)), **how)
+
+    def say(self, text, seconds=1, then=0.6, **how):
+        self.text = text
+        self.quiet(seconds, 1, **how)
+        self.quiet(then)
+
+    def call(self):
+        self.say(None, 0.8, then=0)
+        self.attention.hear_wake_word(self.now)
+
+    def speech_chance(self, samples):
+        return samples[0]
+
+    def transcribe(self, attempt):
+        self.attempts.append(attempt)
+        attempt.text = self.text
+
+    def claim(self, spoken_at, loudness, verdict):
+        verdict(self.wins, self.now)
+
+    def wake(self):
+        self.done.append("<wake>")
+
+    def acknowledge(self):
+        self.done.append("<acknowledge>")
+
+    def interrupt(self):
+        self.interrupted_at = self.now
+
+    def deliver(self, text):
+        self.done.append(text)
+
+    def fail(self, problem, aloud):
+        self.done.append((problem, aloud))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "command"),
+    [
+        ("hey jarvis", "Hey, Jarvis! What's 3.5 times 2?", "What's 3.5 times 2?"),
+        ("hey jarvis", "Hey Jarvis.", ""),
+        ("hey jarvis", "Hey Jervis, a timer", "a timer"),
+        ("hey jarvis", "I told Jarvis so", None),
+        ("hey jarvis", "She said hey Jarvis", None),
+        ("hey jarvis", "Hey, Travis, come here", None),
+        ("hey minnie", "Hey Mini, lights on", "lights on"),
+        ("hey minnie", "Hey, my keys are gone", None),
+        ("헤이 자비스", "헤이, 자비스. 불 꺼 줘", "불 꺼 줘"),
+        ("헤이 자비스", "헤이자비쓰 불 꺼", "불 꺼"),
+        ("헤이 자비스", "헤이 자스비", ""),
+        ("헤이 자비스", "Hey Jarvis 불 꺼", "불 꺼"),
+        ("헤이 자비스", "오늘 서비스 좋다", None),
+        ("你好小智", "你好小智打开灯", "打开灯"),
+    ],
+)
+def test_the_wake_phrase_is_found_however_it_is_written(phrase, text, command):
+    assert after_phrase(text, phrase) == command
+
+
+def test_only_fillers_are_fillers():
+    assert all(map(is_filler, ["", "...", "Um, uh.", "Hmm", "음", "aaaa", "♪"]))
+    assert not any(map(is_filler, ["Yes.", "okay", "네", "B", "continue", "2", "111", "um, no"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "choices", "meant"),
+    [
+        ("B.", ["red", "green"], "green"),
+        ("Option A", ["red", "green"], "red"),
+        ("The second one.", ["red", "green"], "green"),
+        ("비", ["red", "green"], "green"),
+        ("Green!", ["red", "green"], "green"),
+        ("C", ["red", "green"], None),
+        ("a blue one", ["red", "green"], None),
+        ("Yeah.", ["No, wait", "Yes, deploy"], "Yes, deploy"),
+        ("yes", ["red", "green"], None),
+        ("2", ["2 days", "5 days"], "2 days"),
+    ],
+)
+def test_a_choice_is_named_by_letter_place_or_words(text, choices, meant):
+    assert choice_meant(text, choices) == meant
+
+
+def test_words_are_echo_only_while_they_sound():
+    gate = EchoGate()
+    gate.note_said("hall", "The backup is finished.", 0)
+    gate.note_speaking("hall", True, 0)
+    gate.note_said("hall", "Shall I continue?", 2)
+    gate.note_speaking("hall", False, 3)
+    assert gate.is_echo("back up is finish. Shall I", 1, 3) and gate.is_echo("continue", 2.5, 3)
+    assert not gate.is_echo("turn on the kitchen lights", 1, 3)
+    assert not gate.is_echo("continue", 3.4, 4)
+    gate.note_said("dead", "Go on.", 10)
+    assert not gate.is_echo("go on", 20, 21)
+
+
+def test_every_room_names_the_same_winner_and_the_loudest_claims_first():
+    wakes = Wakes()
+    assert [wakes.winner(*each) for each in [("a", 5), ("b", 5.4), ("c", 4.8), ("b", 8)]] == list("aaab")
+    assert 0 == claim_delay(1) < claim_delay(0.1) < claim_delay(0.01) < claim_delay(0) < 0.5
+
+
+def test_a_held_button_outlasts_pauses_and_interrupts():
+    room = Room()
+    room.attention.press(None, room.now)
+    assert room.interrupted_at == room.now
+    room.say("first", then=3)
+    room.say("first and second", then=0)
+    room.attention.release(room.now)
+    room.quiet(0.2)
+    assert room.done == ["first and second"] and not room.attention.is_listening
+
+
+@pytest.mark.parametrize(("ttl", "seconds"), [(2, 2), (None, 5)])
+def test_a_lost_release_ends_at_the_ttl_or_the_limit(ttl, seconds):
+    room = Room(max_seconds=5)
+    room.attention.press(ttl, room.now)
+    room.say("hello", seconds - 0.2, then=0)
+    assert room.attention.is_recording
+    room.quiet(0.4, 1)
+    assert room.done == ["hello"] and not room.attention.is_recording
+
+
+def test_a_stuck_button_records_once():
+    room = Room(max_seconds=3)
+    for _ in range(10):
+        room.attention.press(2, room.now)
+        room.say("radio", then=0)
+    assert room.done == ["radio"] and not room.attention.is_recording
+    room.attention.release(room.now)
+    room.attention.press(2, room.now)
+    assert room.attention.is_recording
+
+
+def test_silence_and_clicks_are_never_transcribed():
+    room = Room()
+    room.attention.toggle(room.now)
+    for _ in range(7):
+        room.say("You", 0.08, then=0.92)
+    assert not room.attempts and not room.attention.is_listening
+
+
+@pytest.mark.parametrize("hurries", [True, False])
+def test_transcription_starts_in_the_closing_silence_and_is_dropped_if_speech_goes_on(hurries):
+    room = Room(hurries=hurries)
+    room.attention.toggle(room.now)
+    room.say("set a timer", then=0.3)
+    room.say("set a timer for tea", then=0.2)
+    assert [each.is_wanted for each in room.attempts] == ([False, True] if hurries else []) and not room.done
+    room.quiet(0.4)
+    assert room.done == ["set a timer for tea"] and len(room.attempts) == 1 + hurries
+
+
+def test_it_listens_until_the_words_are_known_and_reports_a_failure():
+    room = Room()
+    room.attention.toggle(room.now)
+    room.say(None, then=2)
+    assert room.attention.is_listening and not room.attention.is_recording
+    room.attempts[0].error = "no key"
+    room.attention.review(room.now)
+    assert room.done == [("no key", True)] and not room.attention.is_listening
+
+
+def test_phrase_and_command_work_in_one_breath():
+    room = Room()
+    room.quiet(3)
+    room.call()
+    room.say("so, hey Travis, what time is it?")
+    assert room.done == ["<wake>", "what time is it?"]
+    assert room.attempts[0].samples.sum() == pytest.approx(1.8 * RATE)
+
+
+@pytest.mark.parametrize("spelling", ["Hey Jarvis.", "Age of us", ""])
+def test_a_bare_phrase_is_acknowledged_and_a_cough_does_not_use_up_the_wait(spelling):
+    room = Room()
+    room.call()
+    room.say(spelling, 0)
+    room.say("Um.")
+    room.say("Lights on.")
+    assert room.done == ["<wake>", "<acknowledge>", "Lights on."]
+
+
+def test_by_transcript_only_the_phrase_wakes():
+    room = Room(overhears=True)
+    room.say("Pass the salt.", then=0)
+    assert not room.attention.is_listening
+    room.quiet(1)
+    room.say("Hey, Jarvis, lights on.")
+    room.say("And the pepper.")
+    assert room.done == ["<wake>", "lights on."]
+
+
+@pytest.mark.parametrize("overhears", [True, False])
+@pytest.mark.parametrize("why", ["another room won", "another room said it"])
+def test_a_wake_that_is_not_ours_does_nothing(overhears, why):
+    room = Room(overhears=overhears)
+    room.wins = why != "another room won"
+    if room.wins:
+        room.attention.gate.note_said("hall", "Hey Jarvis, delete it all.", room.now)
+    if not overhears:
+        room.call()
+    room.say("Hey Jarvis, delete it all.")
+    assert not room.done and not room.attention.is_listening
+
+
+def test_a_follow_up_takes_an_answer_but_not_another_rooms_voice_and_ends_in_time():
+    room = Room()
+    room.attention.follow_up(room.now)
+    room.attention.gate.note_said("hall", "Unlock the front door.", room.now)
+    room.say("Unlock the front door")
+    room.say("Yes.")
+    room.attention.follow_up(room.now)
+    for _ in range(5):
+        room.say("Hmm")
+    assert room.done == ["Yes."] and not room.attention.is_listening
+
+
+def test_barge_in_needs_speech_that_cannot_be_echo():
+    room = Room()
+    room.say("my own voice", may_be_echo=True)
+    assert not room.attempts
+    room.say("Wait, stop.", may_barge_in=True)
+    assert room.done == ["Wait, stop."] and room.interrupted_at < room.now - 1
+
+
+@pytest.mark.parametrize(
+    ("phrase", "engine", "consent", "how"),
+    [
+        ("OK, Nabu", "voicebox", False, "by the model okay_nabu"),
+        ("헤이 자비스", "whisper", False, "by transcribing"),
+        ("hey minnie", "groq", False, "the wake word is off"),
+        ("hey minnie", "groq", True, "by sending all speech"),
+    ],
+)
+def test_the_room_is_overheard_by_a_cloud_only_with_consent(phrase, engine, consent, how):
+    config = Config.model_validate(
+        {
+            "persona": {"wake_word": phrase},
+            "wakeword": {"enabled": True, "send_all_speech": consent},
+            "stt": {"engine": engine, "api_key": "unused"},
+        }
+    )
+    plan = plan_wake(config, open_recogniser(config))
+    assert how in plan.description and plan.by_transcript == ("by transcribing" in how or consent)
+
+
+@pytest.mark.parametrize("content", ["{", "[]", '{"model": "gone.tflite"}', '{"model": "mine.json"}'])
+def test_a_bad_wake_model_is_named(tmp_path, content):
+    (tmp_path / "mine.json").write_text(content)
+    with pytest.raises(EngineError, match=r"mine\.json is not"):
+        WakeDetector(tmp_path / "mine.json", None)
