@@ -37,7 +37,7 @@ class Home(ExitStack):
     def can_speak(self, name):
         reports = self.spy.members().values()
         return any(
-            each["node"] == name and each["ready"] and "speak" in each["abilities"] for each in reports
+            each.get("node") == name and each["ready"] and "speak" in each["abilities"] for each in reports
         )
 
     def reply(self, id_, seq, text="", **fields):

@@ -15,9 +15,6 @@ from embody_mqtt.protocol.wire import one_line
 
 ENTRY_POINTS = "embody_mqtt.tts"
 _BUILT_IN = {
-    "edge": "edge:Edge",
-    "elevenlabs": "elevenlabs:ElevenLabsVoice",
-    "openai": "openai:OpenAiVoice",
     "piper": "piper:Piper",
     "system": "system:SystemVoice",
 }

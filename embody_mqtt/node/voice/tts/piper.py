@@ -49,7 +49,7 @@ class Piper:
         no_session: Any = None
         self._phonetics = PiperVoice(no_session, self._config, download_dir=cache_folder() / "piper")
         self.model = HalvedModel(voice_file(self.voice))
-        # Voices differ in loudness, and a sentence's own peak is not known when it starts. This also warms up.
+        # Voices differ in loudness, and a sentence's own peak is not known when it starts.
         self._gain = 1.0
         self._gain = _PEAK / max(float(np.abs(each.samples).max()) for each in self.speak("1, 2, 3, 4, 5."))
 
