@@ -46,4 +46,4 @@ def from_pcm(chunks: Iterable[bytes], rate: int) -> Iterator[Audio]:
         data = odd + chunk
         count = len(data) // 2
         odd = data[2 * count :]
-        yield Audio(np.frombuffer(data, "<i2", count).astype(np.float32) / 32768, rate)
+        yield Audio((np.frombuffer(data, "<i2", count) / 32768).astype(np.float32), rate)
