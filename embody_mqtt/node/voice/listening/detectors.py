@@ -16,13 +16,15 @@ _CONTEXT = 64
 _BUNDLED = ("alexa", "hey_jarvis", "hey_mycroft", "okay_nabu")
 # In steps of 10 ms. A model goes on firing for a moment after its phrase.
 _REST_STEPS = 150
+# 80 ms of 16-bit sound. Much of the model's cost is in starting on cold caches, so it runs in batches.
+_BATCH_BYTES = 2560
 
 
 def _folder_of(package: str) -> Path:
     """Without importing it, which may take seconds."""
     spec = find_spec(package)
     if not spec or not spec.origin:
-        raise EngineError(f"{package} is missing; pip install 'embody-mqtt[voice]'")
+        raise EngineError(f"{package} is missing; install the extra `voice`")
     return Path(spec.origin).parent
 
 
@@ -73,10 +75,14 @@ class WakeDetector:
         self._model.probability_cutoff = cutoff or self._model.probability_cutoff
         self._features = MicroWakeWordFeatures()
         self._resting = 0
+        self._waiting = b""
 
     def fires(self, samples: Samples) -> bool:
-        has_fired = False
-        for step in self._features.process_streaming((samples * 32767).astype(np.int16).tobytes()):
+        self._waiting += (samples * 32767).astype(np.int16).tobytes()
+        if len(self._waiting) < _BATCH_BYTES:
+            return False
+        batch, self._waiting, has_fired = self._waiting, b"", False
+        for step in self._features.process_streaming(batch):
             self._resting -= 1
             if self._model.process_streaming(step) and self._resting <= 0:
                 has_fired, self._resting = True, _REST_STEPS

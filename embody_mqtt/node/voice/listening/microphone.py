@@ -13,6 +13,8 @@ from embody_mqtt.node.voice.devices import find_device, open_stream
 from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE, Block, Samples
 
 _CHECK_SECONDS = 2
+# Less wakes the process more often; more makes the blocks arrive unevenly.
+_BUFFER_SECONDS = 2 * BLOCK_SECONDS
 
 
 class Resampler:
@@ -39,7 +41,7 @@ def capture(name: str | None, on_block: Callable[[Block], object]) -> Iterator[N
             on_block(Block(monotonic(), waiting[:BLOCK]))
             waiting = waiting[BLOCK:]
 
-    with open_stream("input", name, RATE, on_sound, blocksize=BLOCK, latency=BLOCK_SECONDS) as stream:
+    with open_stream("input", name, RATE, on_sound, blocksize=BLOCK, latency=_BUFFER_SECONDS) as stream:
         from sounddevice import PortAudioError
 
         resampler = Resampler(round(stream.samplerate))

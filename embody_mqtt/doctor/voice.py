@@ -1,0 +1,128 @@
+"""The speaker, the microphone and the engines. It plays nothing and downloads nothing."""
+
+import time
+from collections.abc import Iterator
+from importlib.util import find_spec
+from math import log10
+
+from embody_mqtt.config import Config, state_folder
+from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+from embody_mqtt.errors import AudioError, EngineError
+from embody_mqtt.node.programs import server_devices
+from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.node.voice.devices import Kind, find_device, list_devices
+
+# Some microphones send zeros while they wake up.
+_LISTEN_SECONDS = 2
+_ENOUGH_BLOCKS = 10
+_ROLES: dict[Kind, tuple[str, str]] = {
+    "output": ("speaker", "audio.device"),
+    "input": ("microphone", "voice_input.mic_source"),
+}
+
+
+def probe(setup: Setup) -> Iterator[Finding]:
+    config = setup.config
+    wanted: dict[Kind, str | None] = {}
+    if config.voice.enabled:
+        wanted["output"] = config.audio.device
+    if config.voice_input.enabled:
+        wanted["input"] = config.voice_input.mic_source
+    if not wanted:
+        yield ok("off: voice.enabled and voice_input.enabled are false")
+        return
+    if not find_spec("sounddevice"):
+        level = failure if any(wanted.values()) else advice
+        yield level("this machine can neither speak nor listen", "For that, install the extra `voice`.")
+        return
+    for kind, name in wanted.items():
+        yield from _device(config, kind, name)
+    if config.voice.enabled:
+        yield from _speaking(config)
+    if config.voice_input.enabled:
+        yield from _recognition(config)
+
+
+def _device(config: Config, kind: Kind, name: str | None) -> Iterator[Finding]:
+    noun, key = _ROLES[kind]
+    try:
+        found = find_device(kind, name)["name"]
+    except AudioError as error:
+        if name:
+            yield failure(str(error), f"Plug in {name!r}, or correct {key}.")
+        else:
+            yield advice(
+                str(error), f"Only a machine with a voice needs a {noun}; `embody run` waits for one."
+            )
+        return
+    yield ok(f"{noun}s: {', '.join([*list_devices(kind), *server_devices(kind)])}; using {name or found!r}")
+    if kind == "input":
+        yield _hearing(config)
+
+
+def _hearing(config: Config) -> Finding:
+    from embody_mqtt.node.voice.listening.microphone import capture
+
+    saved = (state_folder() / config.persona.id).with_suffix(f".{config.node.id}.json")
+    if SavedSettings(saved).settings.mute:
+        return advice("this node is muted, so its microphone was not opened", "Unmute it to have it tested.")
+    peaks: list[float] = []
+    try:
+        with capture(config.voice_input.mic_source, lambda block: peaks.append(abs(block.samples).max())):
+            deadline = time.monotonic() + _LISTEN_SECONDS
+            while time.monotonic() < deadline and not (any(peaks) and len(peaks) >= _ENOUGH_BLOCKS):
+                time.sleep(0.05)
+    except AudioError as error:
+        return failure(str(error), "Stop any program that holds it, such as `embody run`, and try again.")
+    if not any(peaks):
+        # Even a quiet room moves the lowest bits.
+        return failure(
+            f"the microphone is dead: it sends {'digital silence' if peaks else 'nothing'}",
+            "Check its cable, its mute switch and the system's mixer, or name another in "
+            "voice_input.mic_source. On a Mac, let the terminal use the microphone.",
+        )
+    return ok(f"the microphone is live: the room peaks at {20 * log10(max(peaks)):.0f} dBFS")
+
+
+def _speaking(config: Config) -> Iterator[Finding]:
+    from embody_mqtt.node.voice.tts.chain import choices, open_engine
+
+    for choice in choices(config.voice, None):
+        try:
+            # To open Piper would download its voice.
+            if choice.provider != "piper":
+                open_engine(choice)
+            elif not find_spec("piper"):
+                raise EngineError("it is missing; install the extra `piper`")
+        except Exception as error:  # An engine may be anyone's.
+            level = failure if choice.provider == config.voice.provider else advice
+            yield level(f"{choice.provider} cannot speak: {error}", "Correct that, or change voice.provider.")
+        else:
+            unless = "" if config.voice.provider else ", unless the agent has a voice of its own"
+            yield ok(f"speaks with {choice.provider}{unless}")
+            return
+
+
+def _recognition(config: Config) -> Iterator[Finding]:
+    from embody_mqtt.node.voice.listening.detectors import WakeDetector
+    from embody_mqtt.node.voice.listening.plan import plan_wake
+    from embody_mqtt.node.voice.stt import open_recogniser
+
+    try:
+        recogniser = open_recogniser(config)
+    except EngineError as error:
+        yield failure(str(error), "Correct that, or change stt.engine.")
+        return
+    yield ok(f"recognises speech with {recogniser.name}")
+    try:
+        plan = plan_wake(config, recogniser)
+        if plan.model:
+            WakeDetector(plan.model, None)
+    except (EngineError, ImportError) as error:
+        yield failure(str(error), "Correct that, or change wakeword.model.")
+        return
+    yield (
+        failure(plan.description, "Or use a phrase that has a model.")
+        if plan.is_refused
+        else ok(plan.description)
+    )
