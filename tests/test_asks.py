@@ -1,40 +1,17 @@
 """Asks, replies and questions on real brokers, with an agent that the test works by hand."""
 
 import json
-from contextlib import contextmanager
-from queue import SimpleQueue
-from types import SimpleNamespace
 
 import pytest
 
-from embody_mqtt.agent.asks import AskDesk
-from embody_mqtt.agent.questions import MARGIN_SECONDS, Questions
-from embody_mqtt.agent.replies import Replies
+from embody_mqtt.agent.questions import MARGIN_SECONDS
 from embody_mqtt.agent.trust import may_approve, why_no_asks
 from embody_mqtt.director import asks
 from embody_mqtt.protocol.report import Rank
 from tests.peers.embody import refusal
-from tests.peers.members import config_for, member
+from tests.peers.members import agent, config_for, member
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
-
-
-@contextmanager
-def agent(broker, rank=Rank.CLI, **settings):
-    presence = member(
-        broker.url, rank, state="idle", config={"agent": {"trust_anonymous_broker": True, **settings}}
-    )
-    started, stops = SimpleQueue(), []
-    brain = SimpleNamespace(
-        start=lambda ask, reply: started.put((ask.text, reply)), stop=lambda: stops.append(1)
-    )
-    AskDesk(presence, Replies(presence), brain).open()
-    questions = Questions(presence)
-    with presence:
-        wait_until(lambda: presence.seen)
-        yield SimpleNamespace(
-            presence=presence, call=presence.loop.call, started=started, stops=stops, questions=questions
-        )
 
 
 def test_asks_wait_their_turn_and_run_once(broker, spy):

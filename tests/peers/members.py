@@ -3,11 +3,17 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from queue import SimpleQueue
+from types import SimpleNamespace
 
+from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.questions import Questions
+from embody_mqtt.agent.replies import Replies
 from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.config import Config
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol.report import Profile, Rank
+from tests.peers.waiting import wait_until
 
 # Leases of two seconds in place of twenty.
 QUICK = STANDARD.scaled(0.1)
@@ -41,3 +47,22 @@ def member_process(url, rank, state=""):
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def agent(broker, rank=Rank.CLI, **settings):
+    """One that the test works by hand: `started` gets each ask's text and reply."""
+    presence = member(
+        broker.url, rank, state="idle", config={"agent": {"trust_anonymous_broker": True, **settings}}
+    )
+    started, stops = SimpleQueue(), []
+    brain = SimpleNamespace(
+        start=lambda ask, reply: started.put((ask.text, reply)), stop=lambda: stops.append(1)
+    )
+    AskDesk(presence, Replies(presence), brain).open()
+    questions = Questions(presence)
+    with presence:
+        wait_until(lambda: presence.seen)
+        yield SimpleNamespace(
+            presence=presence, call=presence.loop.call, started=started, stops=stops, questions=questions
+        )

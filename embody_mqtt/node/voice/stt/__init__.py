@@ -23,7 +23,7 @@ def open_recogniser(config: Config) -> Recogniser:
     """The engine that `stt.engine` names, not yet loaded. Raises EngineError."""
     # Every engine needs its voice detector.
     if not find_spec("faster_whisper"):
-        raise EngineError("speech recognition is not installed; pip install 'embody-mqtt[voice]'")
+        raise EngineError("speech recognition is not installed; install the extra `voice`")
     if config.stt.engine not in ENGINES:
         raise EngineError(
             f"unknown recognition engine {config.stt.engine!r}; use one of {', '.join(ENGINES)}"

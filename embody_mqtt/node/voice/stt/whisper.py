@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from typing import Any
 
 from embody_mqtt.config import Config
@@ -19,6 +20,12 @@ _TOKENS_A_SECOND = 12
 _SPARE_TOKENS = 16
 _LOOPING_COMPRESSION = 2.4
 _NO_SPEECH_PROBABILITY = 0.6
+
+
+def _starts_over(text: str) -> bool:
+    """A command that comes out twice would be obeyed twice. A person who repeats it only costs time."""
+    openings = [re.findall(r"\w+", sentence.lower())[:3] for sentence in re.split(r"[.?!。]\s", text)]
+    return openings[0] in openings[1:]
 
 
 class Whisper(Recogniser):
@@ -91,7 +98,11 @@ class Whisper(Recogniser):
         tokens = result.sequences_ids[0]
         text: str = self._tokenizer.decode(tokens)
         is_cut = len(tokens) >= min(most_tokens, self._model.max_length // 2)
-        return None if is_cut or get_compression_ratio(text) > _LOOPING_COMPRESSION else text
+        return (
+            None
+            if is_cut or _starts_over(text) or get_compression_ratio(text) > _LOOPING_COMPRESSION
+            else text
+        )
 
     def _in_full_windows(self, samples: Samples) -> str:
         segments, _ = self._model.transcribe(

@@ -1,0 +1,193 @@
+"""`embody run` in two rooms, with real PulseAudio, Whisper and Piper, and an agent worked by hand."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import yaml
+from faster_whisper import decode_audio
+
+from tests.peers.brokers import Broker
+from tests.peers.embody import Serving
+from tests.peers.listening_node import clip
+from tests.peers.members import agent
+from tests.peers.sound import RATE, SoundServer
+from tests.peers.spy import Spy
+from tests.peers.waiting import wait_until
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("listening")]
+
+PATIENCE = 60
+WAKE = np.concatenate([np.zeros(RATE // 4), clip("hey_jarvis"), np.zeros(RATE // 8)])
+COMMAND = decode_audio(str(Path(__file__).parent / "data" / "commands" / "lock the Front Door.wav"))
+ONE_BREATH = np.concatenate([WAKE, COMMAND[RATE // 2 :]])
+
+
+@contextmanager
+def room(folder, broker, spy, name, phrase):
+    config = folder / f"{name}.yaml"
+    settings = {"node": {"id": name}, "persona": {"wake_word": phrase}, "wakeword": {"enabled": True}}
+    config.write_text(yaml.safe_dump(settings | {"voice": {"provider": "piper"}, "stt": {"threads": 1}}))
+    with SoundServer() as sound:
+        env = sound.env | {"XDG_STATE_HOME": str(folder)}
+        with Serving("run", "--config", config, url=broker.url, env=env):
+            wait_until(lambda: {"speak", "listen"} <= abilities(spy, name) and is_open(sound), 2 * PATIENCE)
+            yield sound
+
+
+def abilities(spy, name):
+    return {
+        each
+        for report in spy.members().values()
+        if report.get("node") == name
+        for each in report["abilities"]
+    }
+
+
+def is_open(sound):
+    return "protocol-native" in sound.pactl("list", "short", "source-outputs")
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("house")
+    with ExitStack() as stack:
+        broker = stack.enter_context(Broker.mosquitto(folder))
+        spy = stack.enter_context(Spy(broker.port))
+        ours = stack.enter_context(agent(broker))
+        desk = stack.enter_context(room(folder, broker, spy, "desk", "hey jarvis"))
+        yield SimpleNamespace(spy=spy, agent=ours, desk=desk, folder=folder, broker=broker)
+
+
+@pytest.fixture
+def house(session):
+    session.spy.forget()
+    session.spy.send("roll", "test")
+    yield session
+    session.spy.send("cmd/stop", "stop")
+    wait_until(lambda: session.agent.presence.snapshot.state == "idle", PATIENCE)
+    while not session.agent.started.empty():
+        session.agent.started.get()
+
+
+def asked(house, answer=None):
+    text, reply = house.agent.started.get(timeout=PATIENCE)
+    if answer:
+        house.agent.call(lambda: reply.finish(answer))
+    return text.lower()
+
+
+def test_a_press_interrupts_and_a_lost_release_still_ends_the_recording(house):
+    spy = house.spy
+    spy.send("cmd/say", "This announcement goes on for a long time. " * 10)
+    spy.wait("state", "speaking", PATIENCE)
+    spy.send("nodes/desk/cmd/ptt", {"action": "start", "ttl": 4})
+    spy.wait_json("nodes/desk/settings", listening=True, speaking=False)
+    house.desk.say(COMMAND)
+    assert asked(house).count("the front") == 1
+    assert spy.json("cmd/ask")[0]["node"] == "desk" and "front" in spy.json("nodes/desk/heard")[0]["text"]
+
+
+def test_a_bare_phrase_is_acknowledged_and_a_question_opens_a_follow_up(house):
+    spy = house.spy
+    house.desk.say(WAKE)
+    spy.wait_json("nodes/desk/said", PATIENCE, text="Yes?")
+    wait_until(
+        lambda: [each["speaking"] for each in spy.json("nodes/desk/settings")][-2:] == [True, False], PATIENCE
+    )
+    time.sleep(0.3)
+    house.desk.say(COMMAND)
+    assert "the front" in asked(house, "Which one?")
+    spy.wait("state", "speaking", PATIENCE)
+    spy.wait("state", "listening", PATIENCE)
+    house.desk.say(COMMAND)
+    assert "the front" in asked(house)
+
+
+def test_speech_answers_a_clarifying_question(house):
+    given = []
+    house.agent.call(lambda: house.agent.questions.choice("What shall I look up?", [], given.append, 600))
+    house.spy.question()
+    house.spy.send("nodes/desk/cmd/ptt", {"action": "start", "ttl": 4})
+    house.spy.wait("state", "listening")
+    house.desk.say(COMMAND)
+    assert "front" in wait_until(lambda: given, PATIENCE)[0] and not house.spy.all("cmd/answer")
+
+
+def test_the_persona_does_not_wake_itself_through_its_own_speaker(house):
+    spy = house.spy
+    loop = house.desk.pactl(
+        "load-module", "module-loopback", "source=speaker.monitor", "sink=room", "latency_msec=40"
+    )
+    spy.send("cmd/say", "Hey Jarvis, what time is it? Hey Jarvis, unlock the door.")
+    spy.wait("state", "speaking", PATIENCE)
+    spy.wait("state", "idle", PATIENCE)
+    time.sleep(1)
+    house.desk.pactl("unload-module", loop.strip())
+    assert not spy.all("cmd/ask") and not spy.all("event")
+
+
+def test_mute_closes_the_device(house):
+    house.spy.send("nodes/desk/cmd/mute", "ON")
+    wait_until(lambda: not is_open(house.desk))
+    house.spy.send("nodes/desk/cmd/ptt", "start")
+    assert "muted" in house.spy.wait_json("errors")["error"] and not is_open(house.desk)
+    house.spy.send("nodes/desk/cmd/mute", "OFF")
+    wait_until(lambda: is_open(house.desk))
+
+
+def test_one_room_wins_and_the_reply_stays_there(house):
+    spy = house.spy
+    with room(house.folder, house.broker, spy, "hall", "hey jarvis") as hall:
+        far = threading.Thread(target=house.desk.say, args=(ONE_BREATH / 4,))
+        far.start()
+        hall.say(ONE_BREATH)
+        far.join()
+        assert "the front" in asked(house, "It is locked.")
+        (ask,) = spy.json("cmd/ask")
+        spy.wait_json(f"nodes/{ask['node']}/said", PATIENCE, text="It is locked.")
+        spy.wait("state", "idle", PATIENCE)
+        assert all(spy.all(f"nodes/{name}/wake") for name in ("desk", "hall"))
+        assert (
+            len(spy.json("cmd/ask"))
+            == len([topic for topic, _ in spy.messages if topic.endswith("/said")])
+            == 1
+        )
+
+
+def test_a_phrase_with_no_model_is_found_in_the_transcript(house):
+    with room(house.folder, house.broker, house.spy, "attic", "lock the") as attic:
+        attic.say(COMMAND)
+        assert house.spy.wait_json("event", PATIENCE, event_type="wake")["node"] == "attic"
+        assert asked(house).startswith("front")
+
+
+def test_a_device_that_is_unplugged_is_reported_and_picked_up_again(house):
+    spy = house.spy
+    house.desk.stop()
+    wait_until(
+        lambda: "microphone" in str(spy.all("errors")) and "listen" not in abilities(spy, "desk"), PATIENCE
+    )
+    house.desk.start()
+    wait_until(lambda: "listen" in abilities(spy, "desk") and is_open(house.desk), PATIENCE)
+    house.desk.say(ONE_BREATH)
+    assert "the front" in asked(house)
+    assert json.loads(spy.latest("nodes/desk/settings"))["mute"] is False
+
+
+def test_noise_sends_nothing_but_shows_on_the_meter(house):
+    spy = house.spy
+    spy.send("nodes/desk/cmd/watch", "on")
+    spy.send("nodes/desk/cmd/ptt", "start")
+    spy.wait("state", "listening")
+    house.desk.say(np.random.default_rng(1).normal(0, 0.05, RATE))
+    spy.send("nodes/desk/cmd/ptt", "stop")
+    spy.wait("state", "idle", PATIENCE)
+    assert (
+        not spy.all("cmd/ask") and max(level.get("rms", 0) for level in spy.json("nodes/desk/level")) > 0.02
+    )
