@@ -23,7 +23,7 @@ def _private_user_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
     # Nor their speakers and microphone.
-    monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(Path(__file__).parent / "data" / "no-devices.alsa"))
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-pulse")
     monkeypatch.setenv("PIPEWIRE_REMOTE", str(tmp_path / "no-pipewire"))
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "no-hermes"))
