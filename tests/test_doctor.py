@@ -141,7 +141,7 @@ def test_a_working_system_passes_every_check(tmp_path, mosquitto):
         hermes.install().chat().type("hello @slow")
         spy.wait("state", "thinking", timeout=60)
         done = embody("doctor", env={"HERMES_HOME": str(hermes.home)})
-    assert done.returncode == 0 and all(line.startswith("ok") for line in done.stdout.splitlines()), (
-        done.stdout
-    )
+    # Tests have no sound device, which earns advice. A cure is indented.
+    lines = [line for line in done.stdout.splitlines() if not line.startswith(("advice voice", " "))]
+    assert done.returncode == 0 and all(line.startswith("ok") for line in lines), done.stdout
     assert "an agent is connected: agent-" in done.stdout and "served on" in done.stdout
