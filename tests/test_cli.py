@@ -65,7 +65,7 @@ def test_run_waits_for_a_missing_broker_and_short_commands_do_not(tmp_path):
         with broker:
             wait_face(run, state="away")
             assert run.stop() == 0
-        assert run.output.count("embody: ") == 1, run.output
+        assert run.output.count("cannot reach") == 1 and "Traceback" not in run.output, run.output
 
 
 def test_a_wrong_password_is_one_line_without_the_password(tmp_path):

@@ -133,7 +133,7 @@ def test_a_file_as_people_type_it_equals_the_clean_one(load, typed, clean):
     assert load(typed) == Config.model_validate(clean)
 
 
-@pytest.mark.parametrize("password", ["p@ss", "p#ss", "001234", "12:30", "a/b?c@d#e", "off", "비밀"])
+@pytest.mark.parametrize("password", ["p@ss", "p#ss", "001234", "12:30", "a/b?c@d#e", "OFF", "비밀"])
 @pytest.mark.parametrize("form", ["url: mqtt://ann:{}@pi", "url: pi\n  username: ann\n  password: {}"])
 def test_a_password_arrives_as_typed_and_is_never_shown(load, form, password):
     config = load(f"mqtt:\n  {form.format(password)}\n")

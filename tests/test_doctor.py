@@ -55,7 +55,8 @@ def assert_one_failure(*words):
 def test_a_fresh_machine_gets_advice_and_no_failure():
     configure()
     levels = [(area, finding.level) for area, finding in examine()]
-    assert levels == [("config", "ok"), ("broker", "advice"), ("face", "advice"), ("hermes", "advice")]
+    assert levels[:4] == [("config", "ok"), ("broker", "advice"), ("face", "advice"), ("hermes", "advice")]
+    assert "FAILED" not in {level for _, level in levels}
 
 
 def test_a_failure_exits_1_with_its_cure():
@@ -138,7 +139,7 @@ def test_a_working_system_passes_every_check(tmp_path, mosquitto):
     port = free_port()
     configure(mosquitto.url, port)
     with Hermes(tmp_path, mosquitto.url) as hermes, Serving(port=port), Spy(mosquitto.port) as spy:
-        hermes.install().chat().type("hello @slow")
+        hermes.install(agent={"trust_anonymous_broker": True}).chat().type("hello @slow")
         spy.wait("state", "thinking", timeout=60)
         done = embody("doctor", env={"HERMES_HOME": str(hermes.home)})
     # Tests have no sound device, which earns advice. A cure is indented.

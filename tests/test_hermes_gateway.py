@@ -87,7 +87,7 @@ def test_stop_ends_the_command_that_runs(live):
 def test_a_barge_in_replaces_the_running_turn(live):
     old = live.spy.ask("go @slow")
     wait_until(lambda: len(live.spy.pieces(old)) > 2, PATIENCE)
-    assert live.spy.answer(live.spy.ask("never mind", interrupt=True))["text"] == REPLY
+    assert live.spy.answer(live.spy.ask("never mind @plain", interrupt=True))["text"] == REPLY
     assert live.spy.answer(old)["stopped"]
 
 

@@ -70,7 +70,7 @@ def house(session):
     session.spy.send("roll", "test")
     yield session
     session.spy.send("cmd/stop", "stop")
-    wait_until(lambda: session.agent.presence.snapshot.state == "idle", PATIENCE)
+    wait_until(lambda: session.agent.presence.seen[-1] == "idle", PATIENCE)
     while not session.agent.started.empty():
         session.agent.started.get()
 
@@ -90,7 +90,7 @@ def test_a_press_interrupts_and_a_lost_release_still_ends_the_recording(house):
     spy.wait_json("nodes/desk/settings", listening=True, speaking=False)
     house.desk.say(COMMAND)
     assert asked(house).count("the front") == 1
-    assert spy.json("cmd/ask")[0]["node"] == "desk" and "front" in spy.json("nodes/desk/heard")[0]["text"]
+    assert spy.wait_json("cmd/ask")["node"] == "desk" and "front" in spy.wait_json("nodes/desk/heard")["text"]
 
 
 def test_a_bare_phrase_is_acknowledged_and_a_question_opens_a_follow_up(house):

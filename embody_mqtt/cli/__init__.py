@@ -3,7 +3,10 @@
 A command imports what it needs inside its function, so that `embody --help` loads no heavy library.
 """
 
+import os
 import sys
+import threading
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -69,7 +72,17 @@ def _common(
 
 
 def main() -> None:
+    status: object = 0
     try:
         app(prog_name="embody")
     except EmbodyError as error:
-        sys.exit(f"embody: {error}")
+        print(f"embody: {error}", file=sys.stderr)
+        status = 1
+    except SystemExit as end:
+        status = end.code or 0
+    if threading.active_count() > 1:
+        # A model may still be loading or running, and would abort the interpreter's orderly end.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status if isinstance(status, int) else 1)
+    raise SystemExit(status)

@@ -14,7 +14,7 @@ from embody_mqtt.config import Config, state_folder
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError, ConfigError
 from embody_mqtt.node.node import Node
-from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.node.saved import SavedSettings, settings_file
 from embody_mqtt.protocol.report import Profile, Rank
 
 log = logging.getLogger(__name__)
@@ -106,12 +106,11 @@ def with_options(config: Config, **options: object) -> Config:
 @contextmanager
 def serving(config: Config, wanted: Collection[str], *, demo: bool = False) -> Iterator[Body]:
     """Says what runs only once all of it does, so that a failure is the one line printed."""
-    kept = state_folder() / config.persona.id
     with ExitStack() as stack:
         broker = _start_broker(config, stack)
-        sleep_file = None if demo else kept.with_suffix(".sleep")
+        sleep_file = None if demo else state_folder() / f"{config.persona.id}.sleep"
         presence = Presence(config, Profile(kind="relay", rank=Rank.RUN), sleep_file=sleep_file)
-        saved = SavedSettings(None if demo else kept.with_suffix(f".{config.node.id}.json"))
+        saved = SavedSettings(None if demo else settings_file(config))
         body = Body(config, presence, Node(presence), saved, stack, demo)
         lines: dict[str, Describe] = {}
         for name, part in PARTS.items():

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from math import log10
 
-from embody_mqtt.config import Config, state_folder
+from embody_mqtt.config import Config
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 from embody_mqtt.errors import AudioError, EngineError
 from embody_mqtt.node.programs import server_devices
-from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.node.saved import SavedSettings, settings_file
 from embody_mqtt.node.voice.devices import Kind, find_device, list_devices
 
 # Some microphones send zeros while they wake up.
@@ -63,8 +63,7 @@ def _device(config: Config, kind: Kind, name: str | None) -> Iterator[Finding]:
 def _hearing(config: Config) -> Finding:
     from embody_mqtt.node.voice.listening.microphone import capture
 
-    saved = (state_folder() / config.persona.id).with_suffix(f".{config.node.id}.json")
-    if SavedSettings(saved).settings.mute:
+    if SavedSettings(settings_file(config)).settings.mute:
         return advice("this node is muted, so its microphone was not opened", "Unmute it to have it tested.")
     peaks: list[float] = []
     try:

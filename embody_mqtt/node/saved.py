@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 from typing import Literal
 
+from embody_mqtt.config import Config, state_folder
 from embody_mqtt.errors import EmbodyError, PayloadError
 from embody_mqtt.protocol.node import Settings
 from embody_mqtt.safe_write import write_atomically
@@ -14,6 +15,10 @@ log = logging.getLogger(__name__)
 
 class _File(Settings):
     format: Literal[1] = 1
+
+
+def settings_file(config: Config) -> Path:
+    return state_folder() / f"{config.persona.id}.{config.node.id}.json"
 
 
 class SavedSettings:

@@ -1,43 +1,44 @@
 """While no node can speak, gives the words to the faces that have offered the browser's voice."""
 
-from markdown_it import MarkdownIt
-
 from embody_mqtt.director.presence import Presence
-from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import Reply
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.feed import Feed
+from embody_mqtt.speech import ReplyReader, spoken_sentences
 
 
 class BrowserVoice:
     def __init__(self, presence: Presence, feed: Feed) -> None:
         self._feed = feed
-        self._reply_id, self._text = "", ""
+        self._reader = ReplyReader(block=presence.config.voice.block)
         feed.on_speakers = lambda is_offered: presence.offer(Ability.BROWSER_VOICE, is_offered)
         presence.on_message(topics.REPLY, Reply, self._on_reply)
         presence.on_command(Say, self._on_say)
-        presence.on_command(Stop, lambda _: self._tell({"stop": True}))
+        presence.on_command(Stop, self._on_stop)
+
+    @property
+    def _is_needed(self) -> bool:
+        return self._feed.has_speaker and not self._feed.rooms.has_voice
 
     def _on_say(self, say: Say) -> None:
-        if say.urgent or not (self._feed.snapshot and self._feed.snapshot.sleep):
-            self._speak(say.text)
+        if self._is_needed and (say.urgent or not (self._feed.snapshot and self._feed.snapshot.sleep)):
+            self._speak(spoken_sentences(say.text))
 
     def _on_reply(self, _topic: str, reply: Reply) -> None:
-        if reply.speak and reply.seq:
-            earlier = self._text if reply.id == self._reply_id else ""
-            self._reply_id, self._text = reply.id, (earlier + reply.text)[: limits.TEXT_BYTES]
-            if reply.final:
-                self._speak(reply.error or self._text)
+        if self._is_needed and (reading := self._reader.read(reply)):
+            if reading.cuts_off:
+                self._tell({"stop": True})
+            self._speak(reading.sentences)
 
-    def _speak(self, markdown: str) -> None:
-        if self._feed.has_speaker and not self._feed.rooms.has_voice:
-            blocks = [token.children or () for token in MarkdownIt().parse(markdown)]
-            lines = (
-                "".join(each.content or " " * (each.type == "softbreak") for each in block)
-                for block in blocks
-            )
-            self._tell({"text": "\n".join(filter(None, lines))})
+    def _on_stop(self, _stop: Stop) -> None:
+        self._reader.drop()
+        self._tell({"stop": True})
+
+    def _speak(self, sentences: list[str]) -> None:
+        if sentences:
+            self._tell({"text": "\n".join(sentences)})
 
     def _tell(self, speech: object) -> None:
         self._feed.tell(speech, "speech", to=lambda viewer: viewer.speaks)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 0.05
 _RELOAD_SECONDS = 60
+_LOOK_AGAIN_SECONDS = 5
 _BLOCKS_A_LEVEL = 2
 _LINES = {
     "en": {
@@ -183,6 +184,12 @@ class Listener:
 
     def _load(self) -> None:
         try:
+            find_device("input", self._options.mic_source)
+        except AudioError:
+            # A machine with no microphone downloads and loads nothing.
+            self._worker.alarm(self._load).after(_LOOK_AGAIN_SECONDS)
+            return
+        try:
             self._speech_detector = SpeechDetector()
             if self._speaker and self._options.echo_cancellation:
                 self._canceller = Canceller()
@@ -287,7 +294,7 @@ class Listener:
         if self._microphone.is_muted:
             self._complain("the microphone is muted")
         elif self._microphone.is_present is None:
-            self._complain("the recogniser has not loaded yet")
+            self._complain("there is no microphone, or the recogniser has not loaded yet")
         elif not self._microphone.is_present:
             self._complain("there is no microphone; `embody doctor` says more")
         elif not self._is_connected:

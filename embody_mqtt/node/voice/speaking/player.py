@@ -96,7 +96,7 @@ class Player:
                     self._serve(stream)
             except Exception as error:
                 is_missing = isinstance(error, ImportError)
-                self._set_problem("install embody-mqtt[voice]" if is_missing else str(error))
+                self._set_problem("install the extra `voice`" if is_missing else str(error))
                 self._cut()
             self._is_woken.clear()
             while not (self._is_wanted() and self.is_ready) and not self._is_closed:

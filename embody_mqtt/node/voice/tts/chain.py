@@ -17,6 +17,9 @@ ENTRY_POINTS = "embody_mqtt.tts"
 _BUILT_IN = {
     "piper": "piper:Piper",
     "system": "system:SystemVoice",
+    "elevenlabs": "services:ElevenLabs",
+    "edge": "services:Edge",
+    "openai": "services:OpenAi",
 }
 _OFFLINE = ("piper", "system")
 # How long an engine that failed is left alone.
@@ -37,8 +40,8 @@ def open_engine(choice: Choice) -> Engine:
     try:
         engine: Engine = known[choice.provider].load()(choice)
     except ModuleNotFoundError as error:
-        extra = "voice,piper" if choice.provider == "piper" else "voice"
-        raise EngineError(f"{error.name} is missing; install embody-mqtt[{extra}]") from None
+        extra = "piper" if choice.provider == "piper" else "voice"
+        raise EngineError(f"{error.name} is missing; install the extra `{extra}`") from None
     return engine
 
 
@@ -50,7 +53,10 @@ def choices(settings: Voice, agent: AgentVoice | None) -> list[Choice]:
     inherited = agent if agent and agent.provider == provider else AgentVoice()
     # An agent's model is chosen for files, and may be too slow for talk.
     model = settings.stream.model_id if provider == "elevenlabs" else settings.model or inherited.model_id
-    first = Choice(provider, settings.voice_id or inherited.voice_id, model, settings)
+    # A key and an address belong to the engine that is named beside them.
+    first = Choice(
+        provider, settings.voice_id or inherited.voice_id, model, settings if settings.provider else plain
+    )
     return list(dict.fromkeys([first, *fallbacks]))
 
 

@@ -1,0 +1,171 @@
+"""The cloud voices against local servers that follow their documents, and the engine that takes over."""
+
+import io
+import json
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
+import numpy as np
+import pytest
+from websockets.sync.server import serve
+
+from embody_mqtt.config.voice import Voice
+from embody_mqtt.node.voice.tts import Audio, services
+from embody_mqtt.node.voice.tts.chain import Chain, choices
+from embody_mqtt.protocol.report import AgentVoice
+
+TONE = (np.sin(np.arange(24_000) * 0.1) * 10_000).astype("<i2")
+SENTENCE = "One two three four five six seven eight nine ten."
+
+
+class Service(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers, body))
+        fault = self.server.fault
+        if fault == "stall":
+            time.sleep(2)
+            return
+        status = fault if isinstance(fault, int) else 200
+        payload = TONE.tobytes() if status == 200 else b'{"detail": {"message": "bad key hunter2"}}'
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(payload) * (2 if fault == "cut" else 1)))
+        self.end_headers()
+        self.wfile.write(payload)
+
+
+class Notebook:
+    """A plug-in engine that notes what it is given."""
+
+    voice = "ink"
+    lines = None
+
+    def __init__(self, choice):
+        pass
+
+    def speak(self, text):
+        self.lines.append(text)
+        yield Audio(np.ones(100, np.float32), 16_000)
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    (tmp_path / "notebook_voice.py").write_text(f"import sys\nEngine = sys.modules[{__name__!r}].Notebook")
+    package = tmp_path / "notebook-1.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: notebook\nVersion: 1")
+    (package / "entry_points.txt").write_text("[embody_mqtt.tts]\nnotebook = notebook_voice:Engine")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(Notebook, "lines", [])
+    return Notebook.lines
+
+
+@contextmanager
+def running(server):
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def spoken(*sentences, **settings):
+    """All the samples, and the problems that were reported."""
+    problems = []
+    chain = Chain(Voice(**{"fallback": ["notebook"], **settings}), problems.append, lambda: None)
+    chain.load()
+    return np.concatenate([audio.samples for each in sentences for audio in chain.speak(each)]), problems
+
+
+@contextmanager
+def service(fault=None):
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), Service)) as server:
+        server.fault, server.requests = fault, []
+        yield server.requests, {"base_url": f"http://127.0.0.1:{server.server_port}", "api_key": "hunter2"}
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "header"),
+    [
+        ("elevenlabs", "/v1/text-to-speech/minnie/stream?output_format=pcm_24000", "xi-api-key"),
+        ("openai", "/audio/speech", "Authorization"),
+    ],
+)
+def test_a_service_streams_pcm(notebook, provider, path, header):
+    with service() as (requests, address):
+        samples, problems = spoken(SENTENCE, provider=provider, voice_id="minnie", **address)
+    assert np.array_equal(samples, TONE / 32768) and not problems and not notebook
+    assert (
+        requests[0][0] == path and "hunter2" in requests[0][1][header] and SENTENCE in requests[0][2].values()
+    )
+
+
+@pytest.mark.parametrize("provider", ["elevenlabs", "openai"])
+@pytest.mark.parametrize("fault", [401, 429, 500, "stall", "cut"])
+def test_the_next_engine_takes_over_and_nothing_is_lost(notebook, provider, fault):
+    with service(fault) as (requests, address):
+        timeout = 0.3 if fault == "stall" else 20
+        _, (problem,) = spoken(SENTENCE, "Next.", provider=provider, timeout=timeout, **address)
+    # A second of the cut sentence was heard, so it goes on from about there.
+    assert notebook == [SENTENCE.removeprefix("One two " * (fault == "cut")), "Next."] and len(requests) == 1
+    assert (
+        provider in problem and "hunter2" not in problem and (isinstance(fault, str) or str(fault) in problem)
+    )
+
+
+def mp3_of(samples):
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp3", options={"id3v2_version": "0", "write_xing": "0"}) as container:
+        stream = container.add_stream("mp3", rate=24_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+        frame.sample_rate = 24_000
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_edge(notebook, monkeypatch, answers):
+    def speak(connection):
+        _settings, request = connection.recv(), connection.recv()
+        if answers and "One two" in request:
+            headers, mp3 = b"X-RequestId:1\r\nContent-Type:audio/mpeg\r\nPath:audio\r\n", mp3_of(TONE)
+            for start in range(0, len(mp3), 700):
+                connection.send(len(headers).to_bytes(2) + headers + mp3[start : start + 700])
+            connection.send("Path:turn.end\r\n\r\n{}")
+
+    with running(serve(speak, "127.0.0.1", 0)) as server:
+        monkeypatch.setattr(
+            "edge_tts.communicate.WSS_URL", f"ws://127.0.0.1:{server.socket.getsockname()[1]}/?"
+        )
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        samples, problems = spoken(SENTENCE, provider="edge")
+    if answers:
+        assert 1 <= len(samples) / 24_000 < 1.1 and 0.25 < samples.max() < 0.35 and not problems
+    else:
+        assert notebook == [SENTENCE] and "edge" in problems[0]
+
+
+def test_hermess_voice_and_key_are_inherited_but_never_sent_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path))
+    monkeypatch.delenv("ELEVENLABS_API_KEY", raising=False)
+    (tmp_path / ".env").write_text('export ELEVENLABS_API_KEY="hunter2"\r\n')
+    hermes = AgentVoice(provider="elevenlabs", voice_id="minnie")
+    first, *rest = choices(Voice(), hermes)
+    assert (first.provider, first.voice, [each.provider for each in rest]) == (
+        "elevenlabs",
+        "minnie",
+        ["piper", "system"],
+    )
+    assert services._key(first, "ELEVENLABS_API_KEY") == "hunter2"
+    assert (
+        services._key(
+            choices(Voice(provider="elevenlabs", base_url="http://127.0.0.1:1"), hermes)[0],
+            "ELEVENLABS_API_KEY",
+        )
+        is None
+    )
