@@ -53,8 +53,14 @@ def our_turn(run: Serving, sound: SoundServer, spy: Spy, clip: Samples) -> float
     with sound.recording("microphone") as room, sound.recording() as speaker:
         run.type("")
         spy.wait("state", "listening")
+        # The time that a person takes to begin.
+        time.sleep(0.3)
         sound.say(clip)
-        first_sound = wait_until(speaker.loud_times, 20)[0]
+        first_sound = wait_until(
+            speaker.loud_times,
+            10,
+            lambda: str([m for m in spy.messages if not m[0].startswith("memb")][-25:]),
+        )[0]
         spy.send("cmd/stop", "stop")
         spy.wait("state", "idle")
     return first_sound - room.loud_times(_SPEECH_SHARE * np.abs(clip).max())[-1]

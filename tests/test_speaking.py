@@ -9,6 +9,9 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import pytest
 
+from embody_mqtt.config.voice import Voice
+from embody_mqtt.node.voice.tts import Choice
+from embody_mqtt.node.voice.tts.piper import Piper
 from tests.peers.brokers import Broker
 from tests.peers.members import member
 from tests.peers.sound import RATE, SoundServer
@@ -170,3 +173,10 @@ def test_say_fails_with_the_cause_when_nobody_can_speak(mosquitto):
         wait_until(lambda: director.is_directing)
         refused = home.say_command("Hello.")
     assert refused.returncode == 1 and "no node can speak" in refused.stderr
+
+
+def test_pipers_stretches_join_without_a_seam():
+    piper = Piper(Choice("piper", None, None, Voice()))
+    plan, _ = piper.model.plan(piper.inputs([1, *(each for id_ in range(20, 50) for each in (0, id_)), 0, 2]))
+    (whole,), stretches = piper.model.sound(plan, first_frames=10_000), list(piper.model.sound(plan))
+    assert len(stretches) > 2 and np.abs(np.concatenate(stretches) - whole).max() < np.abs(whole).max() / 100

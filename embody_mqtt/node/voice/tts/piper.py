@@ -13,7 +13,7 @@ from piper import PiperConfig, PiperVoice
 from embody_mqtt.config import cache_folder
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.tts.engine import Audio, Choice
-from embody_mqtt.node.voice.tts.piper_model import HalvedModel, Tensors
+from embody_mqtt.node.voice.tts.piper_model import StagedModel, Tensors
 from embody_mqtt.node.voice.tts.visemes import timed_visemes
 
 _REPOSITORY = "rhasspy/piper-voices"
@@ -48,7 +48,7 @@ class Piper:
         self._config = PiperConfig.from_dict(json.loads(voice_file(self.voice, ".json").read_bytes()))
         no_session: Any = None
         self._phonetics = PiperVoice(no_session, self._config, download_dir=cache_folder() / "piper")
-        self.model = HalvedModel(voice_file(self.voice))
+        self.model = StagedModel(voice_file(self.voice))
         # Voices differ in loudness, and a sentence's own peak is not known when it starts.
         self._gain = 1.0
         self._gain = _PEAK / max(float(np.abs(each.samples).max()) for each in self.speak("1, 2, 3, 4, 5."))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -101,7 +102,7 @@ class Edge:
     def speak(self, text: str) -> Iterator[Audio]:
         import av
 
-        decoder = av.CodecContext.create("mp3", "r")
+        decoder = cast(av.AudioCodecContext, av.CodecContext.create("mp3float", "r"))
         # The empty chunk at the end flushes the last frame.
         for chunk in chain(self._mp3(text), [b""]):
             for packet in decoder.parse(chunk):
