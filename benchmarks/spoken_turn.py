@@ -13,10 +13,11 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from math import inf
 from pathlib import Path
 
-import numpy as np
 from faster_whisper import decode_audio
+from faster_whisper.vad import get_speech_timestamps
 
 from benchmarks.measure import Scorecard
 from benchmarks.wyoming_piper import wyoming_piper
@@ -34,8 +35,8 @@ from tests.peers.waiting import wait_until
 
 THEIR_CLOSING_SILENCE = 0.7
 REPLY = "The lights in the office are off now, and the front door is locked."
-# A block is speech if it reaches this share of the clip's peak.
-_SPEECH_SHARE = 0.1
+# A command that is not understood gets no reply, and counts as the slowest.
+_PATIENCE = 4
 
 
 class InstantBrain:
@@ -49,6 +50,12 @@ class InstantBrain:
         pass
 
 
+def up_to_the_last_word(path: Path) -> Samples:
+    """So that the end of the sound is the end of the speech."""
+    clip = decode_audio(str(path))
+    return clip[: get_speech_timestamps(clip, speech_pad_ms=0, min_silence_duration_ms=100)[-1]["end"]]
+
+
 def our_turn(run: Serving, sound: SoundServer, spy: Spy, clip: Samples) -> float:
     with sound.recording("microphone") as room, sound.recording() as speaker:
         run.type("")
@@ -56,14 +63,12 @@ def our_turn(run: Serving, sound: SoundServer, spy: Spy, clip: Samples) -> float
         # The time that a person takes to begin.
         time.sleep(0.3)
         sound.say(clip)
-        first_sound = wait_until(
-            speaker.loud_times,
-            10,
-            lambda: str([m for m in spy.messages if not m[0].startswith("memb")][-25:]),
-        )[0]
+        gives_up_at = time.monotonic() + _PATIENCE
+        wait_until(lambda: speaker.loud_times() or time.monotonic() > gives_up_at)
+        first_sound = min(speaker.loud_times(), default=inf)
         spy.send("cmd/stop", "stop")
         spy.wait("state", "idle")
-    return first_sound - room.loud_times(_SPEECH_SHARE * np.abs(clip).max())[-1]
+    return first_sound - room.loud_times(1e-4)[-1]
 
 
 def their_turn(
@@ -77,7 +82,7 @@ def their_turn(
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds spoken commands as WAV files")
-    clips = [decode_audio(str(path)) for path in sorted(parser.parse_args().folder.glob("*.wav"))]
+    clips = [up_to_the_last_word(path) for path in sorted(parser.parse_args().folder.glob("*.wav"))]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         config = folder / "config.yaml"
@@ -100,6 +105,7 @@ def main() -> int:
         ]
     # The first round warms both sides up.
     ours, theirs = (statistics.median(side[1:]) for side in zip(*rounds, strict=True))
+    print(f"{sum(our_time == inf for our_time, _ in rounds[1:])} of {len(clips)} got no reply")
     card = Scorecard()
     card.at_most("our turn / theirs", ours / theirs, 0.4, f"{ours * 1e3:.0f} / {theirs * 1e3:.0f} ms")
     return card.exit_code

@@ -154,7 +154,7 @@ def test_a_url_may_be_percent_encoded():
         ("leds: {moods: {sad: {colour: 112233}}}", "moods.sad.colour: unknown key; did you mean color?"),
         ("leds: {moods: {sad: blue}}", "leds.moods.sad.color: write a colour as six hex digits"),
         ("leds:\n  moods:\n    sad:\n      color: #12345g", "line 4: leds.moods.sad.color: YAML drops"),
-        ("leds: {backend: neon}", "leds.backend: it must be 'auto', 'pironman' or 'off'"),
+        ("leds: {backend: neon}", "leds.backend: it must be 'auto', 'pironman', 'spi'"),
         ("leds: {brightness: 255}", "leds.brightness: it must be less than or equal to 100"),
         ("face: {mood_hold: 8s}", "face.mood_hold: write a number"),
         ("face:\n  port: 1\nface:\n  port: 2", "line 3: face: this key appears twice"),

@@ -19,6 +19,7 @@ from embody_mqtt.cli import (
     demo,
     doctor,
     install,
+    kiosk,
     mood,
     record,
     replay,
@@ -45,6 +46,7 @@ for command in (
     transcribe.transcribe,
     record.record,
     replay.replay,
+    kiosk.kiosk,
     doctor.doctor,
 ):
     app.command()(command)

@@ -1,5 +1,7 @@
 """`embody config`."""
 
+from typing import Annotated
+
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, config_path, load
@@ -8,13 +10,17 @@ app = typer.Typer(no_args_is_help=True, help="Start or inspect the configuration
 
 
 @app.command()
-def init(config: ConfigPath = None) -> None:
+def init(
+    name: Annotated[str | None, typer.Option("--example", help="Start from an example: minnie.")] = None,
+    config: ConfigPath = None,
+) -> None:
     """Write a short, commented configuration file. Never overwrites one."""
     from embody_mqtt.config import chosen_config_path
-    from embody_mqtt.config.starter import write_starter
+    from embody_mqtt.config.starter import STARTER, example, write_starter
 
     path = chosen_config_path(config_path(config))
-    print(f"Wrote {path}" if write_starter(path) else f"{path} already exists, and was left as it is")
+    is_new = write_starter(path, example(name) if name else STARTER)
+    print(f"Wrote {path}" if is_new else f"{path} already exists, and was left as it is")
 
 
 @app.command()

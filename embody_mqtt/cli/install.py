@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from embody_mqtt.cli.options import ConfigPath, config_path
+from embody_mqtt.cli.options import ConfigPath, config_path, load
 
 if TYPE_CHECKING:
     from embody_mqtt.install.steps import Plan
 
-install = typer.Typer(no_args_is_help=True, help="Connect an agent to the body.")
+install = typer.Typer(no_args_is_help=True, help="Connect an agent, or start the body with the machine.")
 uninstall = typer.Typer(no_args_is_help=True, help="Undo an install.")
 
 Home = Annotated[
@@ -52,6 +52,42 @@ def uninstall_hermes(home: Home = None, dry_run: DryRun = False) -> None:
     from embody_mqtt.install.hermes import plan_uninstall
 
     _carry_out(plan_uninstall(home), dry_run, f"Uninstalled. {_RESTART}")
+
+
+@install.command("service")
+def install_service(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Keep `embody run` running: a systemd user unit, or a launch agent on a Mac."""
+    from embody_mqtt.install.startup import plan_service
+
+    load(config)
+    _carry_out(plan_service(config_path(config)), dry_run, "Installed.")
+
+
+@uninstall.command("service")
+def uninstall_service(dry_run: DryRun = False) -> None:
+    """Stop and remove the service."""
+    from embody_mqtt.install.startup import plan_no_service
+
+    _carry_out(plan_no_service(), dry_run, "Uninstalled.")
+
+
+@install.command("kiosk")
+def install_kiosk(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Open the face full screen when Raspberry Pi OS's desktop starts."""
+    from embody_mqtt.install.startup import plan_kiosk
+    from embody_mqtt.relay.kiosk import Kiosk
+
+    # Fails now, and not unseen at the next boot, if there is no browser.
+    Kiosk(load(config))
+    _carry_out(plan_kiosk(config_path(config), is_wanted=True), dry_run, "Installed. Log in again to see it.")
+
+
+@uninstall.command("kiosk")
+def uninstall_kiosk(dry_run: DryRun = False) -> None:
+    """Take the face out of the desktop's autostart."""
+    from embody_mqtt.install.startup import plan_kiosk
+
+    _carry_out(plan_kiosk(None, is_wanted=False), dry_run, "Uninstalled.")
 
 
 def _carry_out(plan: "Plan", dry_run: bool, done: str) -> None:

@@ -13,6 +13,7 @@ from embody_mqtt.cli.terminal import tell
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError, ConfigError
+from embody_mqtt.node.leds import outputs
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings, settings_file
 from embody_mqtt.protocol.report import Profile, Rank
@@ -45,8 +46,11 @@ class Part(NamedTuple):
 
 def _start_face(body: Body) -> Describe:
     from embody_mqtt.relay import Relay
+    from embody_mqtt.relay.kiosk import Kiosk
 
     relay = body.stack.enter_context(Relay(body.presence, demo=body.demo))
+    if body.config.face.kiosk.enabled:
+        body.stack.enter_context(Kiosk(body.config))
     return lambda: f"{relay.link} (view only: {relay.view_link})" if relay.view_link else relay.link
 
 
@@ -69,6 +73,12 @@ def _start_voice(body: Body) -> Describe:
     return lambda: "; ".join(each.describe() for each in (speaker, listener) if each)
 
 
+def _start_leds(body: Body) -> Describe:
+    from embody_mqtt.node.leds.strip import Strip
+
+    return body.stack.enter_context(Strip(body.node, body.saved)).describe
+
+
 def _start_controls(body: Body) -> Describe:
     from embody_mqtt.node.controls import Controls
 
@@ -78,6 +88,7 @@ def _start_controls(body: Body) -> Describe:
 PARTS = {
     "face": Part(lambda config: None if config.face.enabled else "face.enabled is false", _start_face),
     "controls": Part(lambda _: None, _start_controls),
+    "leds": Part(lambda config: outputs.why_not(config.leds), _start_leds),
     "voice": Part(_why_no_voice, _start_voice),
 }
 

@@ -11,7 +11,7 @@ SttEngine = Annotated[str | None, typer.Option(metavar="ENGINE", help="Speech to
 
 def run(
     only: Annotated[
-        str | None, typer.Option(metavar="PARTS", help="Start only these parts: face, voice, controls.")
+        str | None, typer.Option(metavar="PARTS", help="Start only these parts: face, leds, voice, controls.")
     ] = None,
     port: FacePort = None,
     stt: SttEngine = None,

@@ -18,6 +18,13 @@ def _checked_site(site: str) -> str:
     return site.rstrip("/")
 
 
+class Kiosk(Section):
+    enabled: bool = False
+    user_data_dir: Path = Path("~/.embody-kiosk")
+    # Another browser's command line. `{url}` stands for the face's link, which otherwise comes last.
+    command: str | None = None
+
+
 class Face(Section):
     enabled: bool = True
     host: str = "127.0.0.1"
@@ -32,6 +39,7 @@ class Face(Section):
     frame_ancestors: Several[Word[Annotated[str, AfterValidator(_checked_site)]]] = ()
     cert_file: File | None = None
     key_file: File | None = None
+    kiosk: Kiosk = Field(default_factory=Kiosk)
 
     @field_validator("theme")
     @classmethod

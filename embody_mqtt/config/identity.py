@@ -2,10 +2,11 @@
 
 import re
 import socket
+from pathlib import Path
 
 from pydantic import Field
 
-from embody_mqtt.config.fields import Section, TopicId
+from embody_mqtt.config.fields import File, Section, TopicId
 from embody_mqtt.protocol.wire import Label
 
 
@@ -22,3 +23,6 @@ def _host_as_id() -> str:
 
 class Node(Section):
     id: TopicId = Field(default_factory=_host_as_id)
+    allow_power_off: bool = False
+    # The folder that holds the screen's backlight, or the backlight's own.
+    backlight: File = Path("/sys/class/backlight")

@@ -43,7 +43,6 @@ IGNORED_KEYS = (
     ),
     "mic",
     "oled",
-    "face.kiosk",
 )
 
 

@@ -1,6 +1,7 @@
 """The file that `embody config init` writes."""
 
 import os
+from importlib.resources import files
 from pathlib import Path
 
 from embody_mqtt.errors import ConfigError
@@ -33,7 +34,16 @@ leds:
 """
 
 
-def write_starter(path: Path) -> bool:
+def example(name: str) -> str:
+    """Raises ConfigError."""
+    folder = files("embody_mqtt_examples")
+    known = {each.name: file for each in folder.iterdir() if (file := each / "config.yaml").is_file()}
+    if name.lower() not in known:
+        raise ConfigError(f"there is no such example; there are: {', '.join(sorted(known))}")
+    return known[name.lower()].read_text(encoding="utf-8")
+
+
+def write_starter(path: Path, text: str = STARTER) -> bool:
     """Returns False, and writes nothing, if the file exists. Raises ConfigError."""
     try:
         if path.is_file():
@@ -43,7 +53,7 @@ def write_starter(path: Path) -> bool:
         with open(
             path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
         ) as file:
-            file.write(STARTER)
+            file.write(text)
     except OSError as error:
         raise ConfigError(f"{path}: cannot write it ({error.strerror})") from None
     return True

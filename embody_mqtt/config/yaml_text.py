@@ -13,7 +13,7 @@ from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol.vocabulary import Mood, State
 
 _NO_VALUE = ("", "~", "null", "Null", "NULL")
-_SECRET_KEYS = ("password", "token")
+_SECRET_KEYS = ("password", "token", "api_key")
 _COLOUR_KEYS = ("color", *State, *Mood)
 _QUOTE_IT = "put the value in single quotes"
 # To YAML, a bare `#1e3a5f` starts a comment.

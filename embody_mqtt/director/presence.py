@@ -74,6 +74,11 @@ class Presence(Member):
         return self._mirror.current
 
     @property
+    def holds_sleep(self) -> bool:
+        """Night mode as we last knew it, even with no broker."""
+        return self._sleep_file.on
+
+    @property
     def is_directing(self) -> bool:
         return self._director.is_directing and not self.is_leaving
 

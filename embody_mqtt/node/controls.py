@@ -6,10 +6,11 @@ from functools import partial
 from typing import Self
 
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.node.dials import Dial, gain_dials, volume_dials
+from embody_mqtt.node.dials import Dial, backlights, gain_dials, volume_dials
 from embody_mqtt.node.node import Node
+from embody_mqtt.node.power import offer_power_off
 from embody_mqtt.node.saved import SavedSettings
-from embody_mqtt.protocol.node import SetMicGain, SetMute, SetVolume
+from embody_mqtt.protocol.node import SetBrightness, SetMicGain, SetMute, SetVolume
 from embody_mqtt.protocol.vocabulary import Ability
 
 # How soon a change made elsewhere, or a sound server that starts after us, is noticed.
@@ -44,6 +45,7 @@ class Controls:
                 *gain_dials(config.voice_input.mic_source),
                 _SoftwareGain(node, Ability.MIC_GAIN, Ability.LISTEN),
             ],
+            Ability.BRIGHTNESS: lambda: backlights(config.node.backlight),
         }
         self._dials: dict[Ability, Dial] = {}
         self._wishes: dict[Ability, int] = {}
@@ -52,8 +54,9 @@ class Controls:
         self._thread = threading.Thread(target=self._run, name="embody-controls", daemon=True)
         # Before the microphone can open.
         node.settings = node.settings.model_copy(update={"mute": bool(saved.settings.mute)})
+        self._power = offer_power_off(node)
         node.on_command(SetMute, self._on_mute)
-        for kind in (SetVolume, SetMicGain):
+        for kind in (SetVolume, SetMicGain, SetBrightness):
             node.on_command(kind, partial(self._on_level, kind.needs))
         node.presence.when_members_change.append(self._has_work.set)
 
@@ -68,13 +71,13 @@ class Controls:
         self._thread.join(0.5)
 
     def describe(self) -> str:
-        return ", ".join(self._dials) or "none found"
+        return ", ".join([*self._dials, *filter(None, [self._power])]) or "none found"
 
     def _on_mute(self, command: SetMute) -> None:
         self._node.set(mute=command.mute)
         self._has_work.set()
 
-    def _on_level(self, ability: Ability, command: SetVolume | SetMicGain) -> None:
+    def _on_level(self, ability: Ability, command: SetVolume | SetMicGain | SetBrightness) -> None:
         self._wishes[ability] = round(command.value)
         self._has_work.set()
 

@@ -1,7 +1,10 @@
-"""The machine's own volume and microphone gain, through whichever mixer it has."""
+"""The machine's own volume, microphone gain and backlight."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from embody_mqtt.node.programs import output_of, server_devices
@@ -71,3 +74,27 @@ def gain_dials(device: str | None) -> list[Dial]:
         return [_pactl("source", device)] if device in server_devices("input") else []
     is_no_monitor = (("pactl", "get-default-source"), r"\A(?!.*\.monitor$)\S")
     return [_pactl("source", "@DEFAULT_SOURCE@", is_no_monitor), _wpctl("Source"), _amixer("Capture")]
+
+
+@dataclass(frozen=True)
+class Backlight:
+    folder: Path
+
+    def read(self) -> int | None:
+        with suppress(OSError, ValueError, ZeroDivisionError):
+            if os.access(self.folder / "brightness", os.W_OK):
+                return round(100 * self._number("brightness") / self._number("max_brightness"))
+        return None
+
+    def write(self, percent: int) -> None:
+        with suppress(OSError, ValueError):
+            # On a dark touch screen, nobody could find the slider again.
+            raw = max(1, round(percent / 100 * self._number("max_brightness")))
+            (self.folder / "brightness").write_text(str(raw))
+
+    def _number(self, name: str) -> int:
+        return int((self.folder / name).read_text())
+
+
+def backlights(folder: Path) -> list[Dial]:
+    return [Backlight(each) for each in (folder, *sorted(folder.glob("*/")))]

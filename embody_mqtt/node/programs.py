@@ -3,10 +3,8 @@
 import os
 import subprocess
 
-_SECONDS = 3
 
-
-def output_of(*argv: str) -> str | None:
+def output_of(*argv: str, seconds: float = 3) -> str | None:
     """None if the program is missing, fails or hangs."""
     try:
         done = subprocess.run(
@@ -15,7 +13,7 @@ def output_of(*argv: str) -> str | None:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=_SECONDS,
+            timeout=seconds,
             env={**os.environ, "LC_ALL": "C"},
             check=True,
         )

@@ -11,6 +11,8 @@ from embody_mqtt.protocol.wire import Message, Seconds, Text, Word
 
 # How long a `watch` keeps the microphone's level coming.
 WATCH_SECONDS = 10
+FOLLOW_PERSONA = "persona"
+LIGHT_EFFECTS = (FOLLOW_PERSONA, "solid", "breathing", "flow", "rainbow")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Byte = Annotated[int, Field(ge=0, le=255)]
@@ -64,7 +66,7 @@ class LightState(Message):
     brightness: Byte = 255
     color_mode: Literal["rgb"] = "rgb"
     color: Rgb = Rgb(r=255, g=255, b=255)
-    effect: str = "persona"
+    effect: str = FOLLOW_PERSONA
 
 
 class Settings(Message):
@@ -165,7 +167,7 @@ class PowerOff(NodeCommand):
     name = bare = "power"
     needs = Ability.POWER
 
-    confirm: Literal[True]
+    confirm: Annotated[Literal[True], BeforeValidator(lambda given: given is True)]
 
 
 NODE_COMMANDS: dict[str, type[NodeCommand]] = {

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 from cheroot import wsgi
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
+from embody_mqtt.config.face import Face
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import EmbodyError
 from embody_mqtt.relay.app import SERVER_REQUEST, create_app
@@ -56,6 +57,11 @@ class _Server(wsgi.Server):
         log.log(level if level >= logging.ERROR else logging.DEBUG, "%s", msg, exc_info=traceback)
 
 
+def face_link(face: Face, host: str, port: int, token: str | None) -> str:
+    query = "?" + urlencode({"token": token}) if token else ""
+    return f"{'https' if face.cert_file else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/{query}"
+
+
 def _tls(cert_file: Path, key_file: Path) -> BuiltinSSLAdapter:
     try:
         return BuiltinSSLAdapter(str(cert_file), str(key_file))
@@ -67,7 +73,7 @@ class Relay:
     """Serves the face while it is entered. Make it before the presence starts."""
 
     def __init__(self, presence: Presence, *, demo: bool = False) -> None:
-        face = presence.config.face
+        face = self._face = presence.config.face
         self._host, self._port = face.host, face.port
         self._guard = Guard(presence.config)
         self.feed = Feed(presence.config.node.id)
@@ -97,13 +103,9 @@ class Relay:
         return self._link(self._guard.view_token) if self._guard.needs_token else None
 
     def _link(self, token: str | None) -> str:
-        literal, host = address(self._host), self._host
-        if literal and literal.is_unspecified:
-            host = socket.gethostname()
-        elif ":" in host:
-            host = f"[{host}]"
-        query = "?" + urlencode({"token": token}) if token else ""
-        return f"{'https' if self._server.ssl_adapter else 'http'}://{host}:{self._port}/{query}"
+        literal = address(self._host)
+        host = socket.gethostname() if literal and literal.is_unspecified else self._host
+        return face_link(self._face, host, self._port, token)
 
     def __enter__(self) -> Self:
         listening: Future[None] = Future()

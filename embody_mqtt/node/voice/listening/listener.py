@@ -263,7 +263,7 @@ class Listener:
 
     def _hear(self, block: Block) -> None:
         samples = np.clip(block.samples * self._node.gain[Ability.MIC_GAIN], -1, 1)
-        if block.at < self._watched_until:
+        if block.at < self._watched_until or self._attention.is_recording:
             self._report_level(samples)
         if self._canceller:
             samples = self._canceller.clean(samples)

@@ -1,0 +1,1 @@
+"""A strip of LEDs that follows the persona."""

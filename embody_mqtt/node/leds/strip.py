@@ -1,0 +1,128 @@
+"""Keeps a scene up to date from the bus, and sends its frames to an output at a steady rate."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from time import monotonic
+from typing import Self
+
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.node.leds import outputs
+from embody_mqtt.node.leds.frames import Scene
+from embody_mqtt.node.leds.looks import after_command, pick
+from embody_mqtt.node.node import Node
+from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Touch
+from embody_mqtt.protocol.node import FOLLOW_PERSONA, Level, LightState, SetLight
+from embody_mqtt.protocol.vocabulary import Ability, State
+
+# WLED gives a silent sender up after 2.5 s.
+_REPEAT_SECONDS = 1
+RETRY_SECONDS = 5
+# UDP tells of a failure only on a later write, so one good write proves nothing.
+_PROVEN_SECONDS = 3
+
+
+class Strip:
+    """The member's thread replaces the scene, and the strip's own thread only reads it."""
+
+    def __init__(self, node: Node, saved: SavedSettings) -> None:
+        self._node, self._saved, self._leds = node, saved, node.config.leds
+        self._light = saved.settings.light or LightState()
+        self._scene = Scene(self._leds.count)
+        # For each byte on the wire, its place in a frame.
+        visual = sorted(range(self._leds.count), key=self._leds.wiring.__getitem__)
+        self._wiring = [3 * pixel + colour for pixel in visual for colour in range(3)]
+        self._changed = threading.Event()
+        self._is_closed = self._has_complained = False
+        self._thread = threading.Thread(target=self._run, name="embody-leds", daemon=True)
+        presence = node.presence
+        presence.follow(lambda _: self._choose())
+        presence.on_command(Touch, lambda _: self._show(replace(self._scene, touched_at=monotonic())))
+        presence.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
+        node.when_changed.append(lambda _: self._choose())
+        node.on_command(SetLight, self._on_light)
+
+    def __enter__(self) -> Self:
+        self._node.set(light=self._light)
+        self._node.offer(Ability.LIGHT)
+        self._choose()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_closed = True
+        self._changed.set()
+        self._thread.join(0.5)
+
+    def describe(self) -> str:
+        return f"{self._leds.count} pixels on {outputs.place(self._leds)}"
+
+    def _choose(self) -> None:
+        snapshot = self._node.presence.snapshot
+        # A lost broker must not light the house at night.
+        is_night = snapshot.sleep if snapshot else self._node.presence.holds_sleep
+        is_muted = bool(self._node.settings.mute) and Ability.MUTE in self._node.abilities
+        pattern = pick(self._leds, snapshot, self._light, is_muted=is_muted, is_night=is_night)
+        is_speaking = (
+            bool(snapshot and snapshot.state is State.SPEAKING) and self._light.effect == FOLLOW_PERSONA
+        )
+        self._show(self._scene.showing(pattern, monotonic(), is_speaking=is_speaking))
+
+    def _show(self, scene: Scene) -> None:
+        self._scene = scene
+        self._changed.set()
+
+    def _on_level(self, topic: str, level: Level) -> None:
+        ability = Ability.SPEAK if level.rms is None else Ability.LISTEN
+        if topics.node_of(topic) == self._node.id or ability not in self._node.abilities:
+            self._scene = self._scene.hearing(level, monotonic())
+
+    def _on_light(self, command: SetLight) -> None:
+        try:
+            self._light = after_command(self._light, command)
+        except PayloadError as error:
+            self._node.report_problem(topics.node_command(self._node.id, command.name), str(error))
+        self._node.set(light=self._light)
+        self._changed.set()
+
+    def _run(self) -> None:
+        while not self._is_closed:
+            try:
+                self._drive(outputs.open_output(self._leds))
+            except Exception as error:
+                if not self._has_complained:
+                    self._has_complained = True
+                    cause = getattr(error, "strerror", None) or error
+                    problem = f"the LEDs on {outputs.place(self._leds)} fail ({cause}); trying again"
+                    self._node.report_problem(topics.node_command(self._node.id, SetLight.name), problem)
+                retry_at = monotonic() + RETRY_SECONDS
+                while not self._is_closed and monotonic() < retry_at:
+                    self._rest_until(retry_at)
+
+    def _drive(self, output: outputs.Output) -> None:
+        interval, opened_at = 1 / self._leds.fps, monotonic()
+        written, written_at, due = b"", -inf, opened_at
+        try:
+            while not self._is_closed:
+                now, scene = monotonic(), self._scene
+                frame = scene.frame(now)
+                if frame != written or now >= written_at + _REPEAT_SECONDS:
+                    output.write(bytes(map(frame.__getitem__, self._wiring)))
+                    written, written_at = frame, now
+                self._has_complained &= now < opened_at + _PROVEN_SECONDS
+                due = max(due, now - interval) + interval if now >= due else due
+                self._rest_until(written_at + _REPEAT_SECONDS if scene.is_still(now) else due)
+            output.write(bytes(len(self._wiring)))
+        finally:
+            with suppress(OSError):
+                output.close()
+
+    def _rest_until(self, deadline: float) -> None:
+        """Or until something changes."""
+        if self._changed.wait(deadline - monotonic()):
+            self._changed.clear()
+            if self._light != (self._saved.settings.light or LightState()):
+                self._saved.save(light=self._light)

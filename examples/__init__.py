@@ -1,0 +1,1 @@
+"""Example configurations, installed so that `embody config init --example` can copy them."""
