@@ -48,7 +48,7 @@ def main() -> int:
 
             for state, name in (("working", "still"), ("thinking", "moving")):
                 sender.paho.publish(STATE, state)
-                time.sleep(1)
+                time.sleep(2)
                 written, began = len(wire), time.process_time()
                 time.sleep(SECONDS)
                 rate, cost = (len(wire) - written) / SECONDS, (time.process_time() - began) / SECONDS

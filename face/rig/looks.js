@@ -59,7 +59,7 @@ export const PALETTE = {
     working: "#8000ff",
     thinking: "#ffb000",
     error: "#ff1744",
-    sleeping: "#1a1040",
+    sleeping: "#4030a0",
     idle: "#1e3a5f",
     away: "#37474f",
     lost: "#808080",

@@ -4,10 +4,11 @@ import os
 import socket
 import struct
 import sys
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import cycle
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from embody_mqtt.config.leds import Leds
 
@@ -72,13 +73,6 @@ def _pixels(frame: bytes) -> list[tuple[int, int, int]]:
 class _Bus:
     """What the driver needs of a bus. Blinka's own opens the GPIO chip too, which fails on some Pis."""
 
-    def __init__(self, device: Path) -> None:
-        from Adafruit_PureIO.spi import SPI
-
-        self.device = SPI(str(device))
-        # Otherwise it splits a long frame, and the gap ends the frame early.
-        self.device.chunk_size = _spi_buffer()
-
     def try_lock(self) -> bool:
         return True
 
@@ -89,26 +83,36 @@ class _Bus:
         self.frequency = baudrate
 
     def write(self, data: bytes) -> None:
-        self.device.writebytes(data, max_speed_hz=self.frequency)
+        self.waveform = bytes(data)
 
 
 class Spi:
     def __init__(self, leds: Leds) -> None:
         # Blinka would offer to install packages on the terminal.
         os.environ.setdefault("BLINKA_SKIP_DEPENDENCY_CHECK", "1")
+        from Adafruit_PureIO.spi import SPI
         from neopixel_spi import NeoPixel_SPI
 
-        self._bus: Any = _Bus(leds.device)
+        self._bus = _Bus()
         self._strip = NeoPixel_SPI(
             self._bus, leds.count, pixel_order=leds.pixel_order.upper(), auto_write=False
         )
+        # The driver works bit by bit, which is most of a frame's cost, and frames repeat.
+        self._waveform_of = lru_cache(maxsize=1024)(self._encode)
+        self._device = SPI(str(leds.device))
+        # Otherwise it splits a long frame, and the gap ends the frame early.
+        self._device.chunk_size = _spi_buffer()
 
     def write(self, frame: bytes) -> None:
-        self._strip[:] = _pixels(frame)
-        self._strip.show()
+        self._device.writebytes(self._waveform_of(frame), max_speed_hz=self._bus.frequency)
 
     def close(self) -> None:
-        os.close(self._bus.device.handle)
+        os.close(self._device.handle)
+
+    def _encode(self, frame: bytes) -> bytes:
+        self._strip[:] = _pixels(frame)
+        self._strip.show()
+        return self._bus.waveform
 
 
 class Wled:

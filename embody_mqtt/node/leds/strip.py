@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
+from operator import itemgetter
 from time import monotonic
 from typing import Self
 
@@ -32,9 +33,8 @@ class Strip:
         self._node, self._saved, self._leds = node, saved, node.config.leds
         self._light = saved.settings.light or LightState()
         self._scene = Scene(self._leds.count)
-        # For each byte on the wire, its place in a frame.
         visual = sorted(range(self._leds.count), key=self._leds.wiring.__getitem__)
-        self._wiring = [3 * pixel + colour for pixel in visual for colour in range(3)]
+        self._in_wire_order = itemgetter(*(3 * pixel + colour for pixel in visual for colour in range(3)))
         self._changed = threading.Event()
         self._is_closed = self._has_complained = False
         self._thread = threading.Thread(target=self._run, name="embody-leds", daemon=True)
@@ -110,12 +110,12 @@ class Strip:
                 now, scene = monotonic(), self._scene
                 frame = scene.frame(now)
                 if frame != written or now >= written_at + _REPEAT_SECONDS:
-                    output.write(bytes(map(frame.__getitem__, self._wiring)))
+                    output.write(bytes(self._in_wire_order(frame)))
                     written, written_at = frame, now
                 self._has_complained &= now < opened_at + _PROVEN_SECONDS
                 due = max(due, now - interval) + interval if now >= due else due
                 self._rest_until(written_at + _REPEAT_SECONDS if scene.is_still(now) else due)
-            output.write(bytes(len(self._wiring)))
+            output.write(bytes(3 * self._leds.count))
         finally:
             with suppress(OSError):
                 output.close()
