@@ -56,3 +56,15 @@ install_project() {
     make_environment
     once "$VENV/installed-${1:-base}" "$ROOT/pyproject.toml" "$ROOT/constraints.txt" -- _install "${1:-}"
 }
+
+# Python 3.14, for the peers that need it: from conda-forge where micromamba is there, else whichever uv finds.
+newer_python() {
+    local folder=$ROOT/.cache/python
+    if type -P micromamba >/dev/null; then
+        flock "$ROOT/.cache/python.lock" sh -c '[ -x "$0/bin/python" ] ||
+            micromamba create --yes --quiet --prefix "$0" --channel conda-forge python=3.14' "$folder" >&2
+        echo "$folder/bin/python"
+    else
+        echo 3.14
+    fi
+}

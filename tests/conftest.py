@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.peers.brokers import Broker
+from tests.peers.home_assistant import open_house
 from tests.peers.spy import Spy
 
 # Where models are downloaded to. Set for whole modules, and so before any fixture.
@@ -46,3 +47,16 @@ def broker(request, tmp_path):
 def spy(broker):
     with Spy(broker.port) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def house(tmp_path_factory):
+    with open_house(tmp_path_factory.mktemp("house")) as running:
+        yield running
+
+
+@pytest.fixture
+def home(house):
+    house.spy.forget()
+    yield house
+    house.ha.clear()

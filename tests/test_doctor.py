@@ -142,7 +142,11 @@ def test_a_working_system_passes_every_check(tmp_path, mosquitto):
         hermes.install(agent={"trust_anonymous_broker": True}).chat().type("hello @slow")
         spy.wait("state", "thinking", timeout=60)
         done = embody("doctor", env={"HERMES_HOME": str(hermes.home)})
-    # Tests have no sound device, which earns advice. A cure is indented.
-    lines = [line for line in done.stdout.splitlines() if not line.startswith(("advice voice", " "))]
+    # No sound device and an open broker each earn advice. A cure is indented.
+    lines = [
+        line
+        for line in done.stdout.splitlines()
+        if not line.startswith(("advice voice", "advice broker", " "))
+    ]
     assert done.returncode == 0 and all(line.startswith("ok") for line in lines), done.stdout
     assert "an agent is connected: agent-" in done.stdout and "served on" in done.stdout

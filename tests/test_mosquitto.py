@@ -28,12 +28,12 @@ def ours(leaves):
 
 SHORT = ours("status state mood expression tool label sleep question info heartbeat nodes/pi/status")
 DISCOVERY = {"homeassistant/device/minnie/config", "homeassistant/sensor/minnie/state/config"}
-DIRECTOR = SHORT | DISCOVERY | ours("snapshot portrait answers/1 reply event errors")
+DIRECTOR = SHORT | DISCOVERY | ours("snapshot agent last_reply portrait answers/1 reply event errors")
 MEMBER = ours("members/m1 roll")
-NODE = ours("nodes/pi/settings nodes/pi/level nodes/pi/heard nodes/pi/said")
+NODE = ours("nodes/pi/settings nodes/pi/level nodes/pi/heard nodes/pi/said nodes/pi/light nodes/pi/wake")
 EXPRESSIVE = ours("cmd/state cmd/mood cmd/expression cmd/show cmd/say")
 BUTTONS = ours("cmd/touch cmd/sleep cmd/stop cmd/answer nodes/pi/cmd/ptt")
-COMMANDS = EXPRESSIVE | BUTTONS | ours("cmd/ask cmd/conversation nodes/pi/cmd/power")
+COMMANDS = EXPRESSIVE | BUTTONS | ours("cmd/ask cmd/choose cmd/deny cmd/conversation nodes/pi/cmd/power")
 BODY = (DIRECTOR - DISCOVERY) | MEMBER | NODE | COMMANDS
 BIRTH = {"homeassistant/status"}
 EVERY_TOPIC = BODY | DISCOVERY | BIRTH | {"zigbee2mqtt/lock/set", "embody/minnie/cmd/ask"}
@@ -43,7 +43,7 @@ WRITES = {
     "mirror": ours("roll"),
     "controller": COMMANDS | MEMBER,
     "companion": BUTTONS,
-    "node": DIRECTOR | MEMBER | NODE | ours("cmd/ask cmd/conversation cmd/stop"),
+    "node": DIRECTOR | MEMBER | NODE | ours("cmd/ask cmd/choose cmd/conversation cmd/stop"),
     "agent": DIRECTOR | MEMBER | EXPRESSIVE,
     "homeassistant": COMMANDS | DISCOVERY | BIRTH,
 }

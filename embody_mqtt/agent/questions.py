@@ -8,7 +8,7 @@ from time import monotonic
 
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import Answer, Choose
+from embody_mqtt.protocol.commands import Answer, Choose, Deny
 from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
 from embody_mqtt.protocol.wire import one_line
 
@@ -42,6 +42,7 @@ class Questions:
         self._count_down = presence.loop.alarm(self._show)
         presence.on_command(Answer, self._on_answer)
         presence.on_command(Choose, self._on_answer)
+        presence.on_command(Deny, self._on_deny)
 
     def notice(self, text: str, seconds: float = inf) -> Pending:
         """Someone is needed, but not at a body."""
@@ -108,6 +109,10 @@ class Questions:
                 topics.EVENT, Event.of({"event_type": "question", **dict(question), **where}).encode()
             )
 
+    def _on_deny(self, _deny: Deny) -> None:
+        if self._shown and self._shown.question.kind is QuestionKind.APPROVAL:
+            self._on_answer(Answer(id=self._shown.question.id, choice=DENY))
+
     def _on_answer(self, answer: Answer) -> None:
         shown = self._shown
         if not shown or not shown.resolve or shown.question.id != answer.id:
@@ -125,7 +130,7 @@ def _meaning(question: Question, answer: Answer) -> str | None:
     chosen = offered.get((answer.choice or "").lower())
     if chosen or question.kind is QuestionKind.APPROVAL:
         return chosen
-    # `deny` comes from a button that knows nothing of the choices, and is no answer to any of them.
+    # `deny` comes from a button that knows nothing of the question, and is no answer to it.
     return answer.text or (
         None if question.choices or (answer.choice or "").lower() == DENY else answer.choice
     )

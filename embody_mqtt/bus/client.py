@@ -79,6 +79,13 @@ class Client(Station):
         time.sleep(_STRAGGLER_SECONDS)
         return Attendance(self._mirror.current if self._mirror else None, dict(members))
 
+    def stored(self, topic_filter: str) -> dict[str, bytes]:
+        """What the broker retains there."""
+        found: dict[str, bytes] = {}
+        self.route(topic_filter, replayed=found.__setitem__)
+        time.sleep(_STRAGGLER_SECONDS)
+        return dict(found)
+
     def require_members(self) -> None:
         """Raises BrokerError if nobody is there to take a command."""
         answered = threading.Event()

@@ -90,6 +90,26 @@ def uninstall_kiosk(dry_run: DryRun = False) -> None:
     _carry_out(plan_kiosk(None, is_wanted=False), dry_run, "Uninstalled.")
 
 
+@install.command("home-assistant")
+def install_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Turn discovery back on after an uninstall. It is on by default."""
+    from embody_mqtt.install.home_assistant import plan_switch
+
+    _carry_out(plan_switch(config_path(config), enabled=True), dry_run, "Restart `embody run` and Hermes.")
+
+
+@uninstall.command("home-assistant")
+def uninstall_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Remove the persona and its nodes from Home Assistant, and turn discovery off."""
+    from embody_mqtt.bus.client import Client
+    from embody_mqtt.install.home_assistant import plan_removal, plan_switch
+
+    with Client(load(config)) as client:
+        plan = plan_switch(config_path(config), enabled=False)
+        plan.steps += plan_removal(client.config, client)
+        _carry_out(plan, dry_run, "Uninstalled.")
+
+
 def _carry_out(plan: "Plan", dry_run: bool, done: str) -> None:
     for step in plan.steps:
         print(f"- {step.description}", flush=True)

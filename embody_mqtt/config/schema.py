@@ -6,6 +6,7 @@ from embody_mqtt.config.agent import Agent
 from embody_mqtt.config.audio import Audio
 from embody_mqtt.config.face import Face
 from embody_mqtt.config.fields import Section
+from embody_mqtt.config.home_assistant import HomeAssistant
 from embody_mqtt.config.identity import Node, Persona
 from embody_mqtt.config.leds import Leds
 from embody_mqtt.config.listening import VoiceInput, Wakeword
@@ -58,6 +59,7 @@ class Config(Section):
     voice_input: VoiceInput = Field(default_factory=VoiceInput)
     stt: Stt = Field(default_factory=Stt)
     wakeword: Wakeword = Field(default_factory=Wakeword)
+    home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
     leds: Leds = Field(default_factory=Leds)
 
     def palette(self) -> dict[str, dict[str, str]]:

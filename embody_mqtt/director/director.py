@@ -3,6 +3,7 @@
 from embody_mqtt.bus.link import Link, Will
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.member import Member
+from embody_mqtt.director.portrait import Portraits
 from embody_mqtt.director.retained import RetainedTopics
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import Info, Snapshot
@@ -33,8 +34,10 @@ class Director:
             name=config.persona.name, theme=config.face.theme_name, palette=config.palette()
         ).encode()
         self._retained = RetainedTopics(
-            member, [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO, _NODE_STATUS]
+            member,
+            [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO, topics.AGENT, _NODE_STATUS],
         )
+        self._portraits = Portraits(config.face)
         self._heartbeat = member.loop.alarm(self._beat)
         # A connection has one will, and the member's own clears its report.
         self._will = Link(
@@ -70,11 +73,12 @@ class Director:
         self._heartbeat.cancel()
         self._will.close()
 
-    def show(self, snapshot: Snapshot) -> None:
+    def show(self, snapshot: Snapshot, *, has_agent: bool) -> None:
         is_first = self._shown is None
         if snapshot != self._shown:
             self._shown = snapshot
-            self._retained.set(payloads(snapshot))
+            self._retained.set(payloads(snapshot) | {topics.PORTRAIT: self._portraits.of(snapshot)})
+        self._retained.set({topics.AGENT: "ON" if has_agent else "OFF"})
         roster = self._member.roster
         online = {topics.node(name, topics.STATUS): ONLINE for name in roster.nodes()}
         self._node_topics |= online.keys()
@@ -88,8 +92,9 @@ class Director:
     def turn_out_the_lights(self, at_rest: Snapshot, done: Action) -> None:
         """For the last member out. `done` is called when the broker has stored it all."""
         self._on_farewell = done
+        away = {topics.AGENT: "OFF", topics.PORTRAIT: self._portraits.of(at_rest)}
         gone = dict.fromkeys((*self._node_topics, topics.STATUS), OFFLINE)
-        for topic, payload in (payloads(at_rest) | gone).items():
+        for topic, payload in (payloads(at_rest) | away | gone).items():
             self._member.write(topic, payload, retain=True)
 
     def _on_node_status(self, topic: str, payload: bytes) -> None:

@@ -12,6 +12,7 @@ from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.director.asks import AskWatch
 from embody_mqtt.director.director import Director
+from embody_mqtt.director.discovery import Discovery
 from embody_mqtt.director.sleep_file import SleepFile
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.persona.holder import Holder, InForce
@@ -46,6 +47,11 @@ class Presence(Member):
         self._mirror = Mirror(self)
         self._director = Director(self, on_ready=self._refresh)
         self._asks = AskWatch(self, lambda: self.is_directing)
+        self._is_announcing = False
+        self._discovery = None
+        if config.home_assistant.enabled and self.may_direct:
+            self._discovery = Discovery(self, lambda: self.is_directing)
+            self.when_members_change.append(self._discovery.review)
         self._expiry = self.loop.alarm(self._refresh)
         self.on(topics.command(topics.ANY), self._on_command)
         self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
@@ -150,7 +156,13 @@ class Presence(Member):
         snapshot = self._merge(self.roster.live, in_force)
         if self.is_directing:
             self._mirror.show_own(snapshot)
-            self._director.show(snapshot)
+            agents = [each for each in self.roster.live.values() if each.state and not each.node]
+            was_announcing, self._is_announcing = self._is_announcing, True
+            self._director.show(snapshot, has_agent=bool(agents or in_force.sources))
+            if self._discovery and not was_announcing:
+                self._discovery.review()
+        else:
+            self._is_announcing = False
         self._asks.review()
         self._holder.note_speech(snapshot.state is State.SPEAKING, now)
         self._expiry.at(self._holder.next_expiry(now))

@@ -5,10 +5,13 @@ import socket
 import threading
 from collections.abc import Iterator
 
+from pydantic import SecretStr
+
 from embody_mqtt.bus.client import Attendance, Client
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.report import Rank
 
 _ECHO_SECONDS = 2
@@ -31,6 +34,11 @@ def probe(setup: Setup) -> Iterator[Finding]:
                 )
                 return
             yield ok(f"a message sent under {client.prefix} came back")
+            if not mqtt.embedded and _lets_anyone_ask(client):
+                yield advice(
+                    "the broker lets clients with no login ask the agent, which has a shell",
+                    "Turn anonymous access off; `embody broker init` sets up logins.",
+                )
             yield from _judge(client.roll_call())
     except BrokerError as error:
         yield failure_of(error)
@@ -42,6 +50,20 @@ def reaches(sender: Client, receiver: Client) -> bool:
     mark, arrived = f"doctor-{secrets.token_hex(4)}".encode(), threading.Event()
     receiver.on(topics.ROLL, lambda _, payload: arrived.set() if payload == mark else None)
     sender.publish(topics.ROLL, mark)
+    return arrived.wait(_ECHO_SECONDS)
+
+
+def _lets_anyone_ask(ours: Client) -> bool:
+    """Tried with an empty ask, which every agent ignores."""
+    mqtt, topic, arrived = ours.config.mqtt, topics.command(Ask.name), threading.Event()
+    no_login = dict.fromkeys(("username", "password", "cert_file", "key_file"))
+    nameless = mqtt.model_copy(update={"url": SecretStr(str(mqtt.endpoint)), **no_login})
+    ours.on(topic, lambda _, payload: None if payload else arrived.set())
+    try:
+        with Client(ours.config.model_copy(update={"mqtt": nameless})) as stranger:
+            stranger.publish(topic, "")
+    except BrokerError:
+        return False
     return arrived.wait(_ECHO_SECONDS)
 
 

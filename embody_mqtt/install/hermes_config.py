@@ -16,6 +16,7 @@ _AGENT_KEYS = (
     ("mqtt", "root"),
     ("persona",),
     ("agent",),
+    ("home_assistant",),
     ("voice", "speak_platforms"),
     ("voice", "block"),
     ("leds", "states"),

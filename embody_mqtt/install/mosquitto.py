@@ -56,7 +56,8 @@ class Setup:
         self._check_other_settings()
 
         self._config = YamlFile(named_config_path(config_path) or _own_config_path(), quote_colours)
-        self._mqtt = (load_config(self._config.path) if self._config.path.exists() else Config()).mqtt
+        config = load_config(self._config.path) if self._config.path.exists() else Config()
+        self._mqtt, self._discovery_prefix = config.mqtt, config.home_assistant.discovery_prefix
         entries = (line.partition(":") for line in _read(self._password_file).splitlines())
         self._kept = {user: hashed for user, _, hashed in entries if hashed and user not in reset}
         self._passwords = {user: secrets.token_hex(16) for user in LOGINS if user not in self._kept}
@@ -88,7 +89,7 @@ class Setup:
 
     def _texts(self) -> dict[Path, str]:
         return {
-            self._acl: acl_text(self._mqtt.root, _read(self._acl)),
+            self._acl: acl_text(self._mqtt.root, self._discovery_prefix, _read(self._acl)),
             self._conf: conf_text(self._folder, self._listeners),
         }
 

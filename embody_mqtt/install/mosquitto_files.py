@@ -58,9 +58,10 @@ def conf_text(folder: Path, listeners: Listeners) -> str:
     return settings.replace(str(SYSTEM_FOLDER), str(folder)) + f"{listeners.lines()}\n"
 
 
-def acl_text(root: str, earlier: str) -> str:
+def acl_text(root: str, discovery_prefix: str, earlier: str) -> str:
     own_rules = earlier.partition(_OWN_RULES)[2].partition("\n")[2]
-    return _shipped("acl").replace(" embody/", f" {root}/") + own_rules
+    ours = {"embody": root, "homeassistant": discovery_prefix}
+    return re.sub(r" (embody|homeassistant)/", lambda top: f" {ours[top[1]]}/", _shipped("acl")) + own_rules
 
 
 def _shipped(name: str) -> str:

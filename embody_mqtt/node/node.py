@@ -74,3 +74,6 @@ class Node:
     def _publish_settings(self) -> None:
         if self._is_in_use:
             self.presence.write(topics.node(self.id, topics.SETTINGS), self.settings.encode(), retain=True)
+            # Home Assistant's JSON light takes no template, so it needs a topic to itself.
+            if light := self.settings.light:
+                self.presence.write(topics.node(self.id, topics.LIGHT), light.encode(), retain=True)

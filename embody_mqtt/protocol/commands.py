@@ -240,11 +240,20 @@ class Choose(Answer):
     name = "choose"
 
 
+class Deny(Command):
+    """Refuses whichever approval is showing. Only a refusal can do without the question's id."""
+
+    name = "deny"
+    bare = "action"
+
+    action: Word[Literal["deny"]] = "deny"
+
+
 COMMANDS: dict[str, type[Command]] = {
     command.name: command
     for command in (
         *(SetState, SetMood, SetExpression, Touch, SetSleep),
-        *(Show, Say, Ask, NewConversation, Stop, Answer, Choose),
+        *(Show, Say, Ask, NewConversation, Stop, Answer, Choose, Deny),
     )
 }
 

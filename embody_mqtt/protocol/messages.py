@@ -1,7 +1,7 @@
 """What the persona tells its bodies."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ConfigDict
 
@@ -64,12 +64,16 @@ class Info(Message):
     palette: dict[str, dict[str, str]] = {}  # noqa: RUF012
 
 
+EventType = Literal["turn_finished", "turn_failed", "question", "touched", "wake"]
+EVENT_TYPES = get_args(EventType)
+
+
 class Event(Message):
     """Something that happened once. Further fields are its details."""
 
     model_config = ConfigDict(extra="allow")
 
-    event_type: Literal["turn_finished", "turn_failed", "question", "touched", "wake"]
+    event_type: EventType
 
 
 class Reply(Message):

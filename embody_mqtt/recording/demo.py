@@ -17,7 +17,8 @@ def demo_config(config: Config) -> Config:
     """A persona of its own, so that no light or automation in the house takes the demo for the agent."""
     # The cut keeps the id within its limit.
     persona = config.persona.model_copy(update={"id": f"{config.persona.id[:58]}-demo"})
-    return config.model_copy(update={"persona": persona})
+    unannounced = config.home_assistant.model_copy(update={"enabled": False})
+    return config.model_copy(update={"persona": persona, "home_assistant": unannounced})
 
 
 def echo(line: str, mood: Mood) -> list[Moment]:

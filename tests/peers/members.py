@@ -50,10 +50,13 @@ def member_process(url, rank, state=""):
 
 
 @contextmanager
-def agent(broker, rank=Rank.CLI, **settings):
+def agent(broker, rank=Rank.CLI, sections=None, **settings):
     """One that the test works by hand: `started` gets each ask's text and reply."""
     presence = member(
-        broker.url, rank, state="idle", config={"agent": {"trust_anonymous_broker": True, **settings}}
+        broker.url,
+        rank,
+        state="idle",
+        config={**(sections or {}), "agent": {"trust_anonymous_broker": True, **settings}},
     )
     started, stops = SimpleQueue(), []
     brain = SimpleNamespace(

@@ -1,0 +1,204 @@
+"""Discovery and the entities, in real Home Assistant on real Mosquitto with the shipped ACL."""
+
+import json
+import re
+import sqlite3
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+import yaml
+
+from embody_mqtt.doctor import examine
+from embody_mqtt.node.leds.looks import after_command
+from embody_mqtt.node.node import Node
+from embody_mqtt.protocol.node import (
+    LightState,
+    PushToTalk,
+    SetBrightness,
+    SetLight,
+    SetMicGain,
+    SetMute,
+    SetVolume,
+)
+from embody_mqtt.protocol.report import Rank
+from embody_mqtt.protocol.vocabulary import Ability
+from tests.peers.dashboard import open_dashboard
+from tests.peers.embody import embody
+from tests.peers.hermes import PATIENCE, Hermes
+from tests.peers.members import QUICK, member
+from tests.peers.scripted_model import REPLY
+from tests.peers.waiting import wait_until
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home-assistant")]
+
+AWKWARD = '{"text": "no"} {{ 1 + 1 }} \'quoted\'\nsecond line'
+EVERYTHING = ("light", "volume", "mic_gain", "brightness", "mute", "listen", "speak")
+
+
+@contextmanager
+def node(home, persona="minnie", abilities=EVERYTHING, **options):
+    """Our own node, with dials that only remember."""
+    config = {"persona": {"id": persona}, "node": {"id": "desk"}}
+    ours = Node(member(home.url("node"), options.pop("rank", Rank.NEVER), config=config, **options))
+    values = {"volume": 50, "mic_gain": 100, "brightness": 80, "mute": False, "light": LightState()}
+    ours.set(listening=False, speaking=False, **{name: values[name] for name in values.keys() & abilities})
+    for kind in (SetVolume, SetMicGain, SetBrightness):
+        ours.on_command(kind, lambda command: ours.set(**{command.name: round(command.value)}))
+    ours.on_command(SetMute, lambda command: ours.set(mute=command.mute))
+    ours.on_command(PushToTalk, lambda command: ours.set(listening=command.action == "start"))
+    ours.on_command(SetLight, lambda command: ours.set(light=after_command(ours.settings.light, command)))
+    for ability in abilities:
+        ours.offer(Ability(ability))
+    with ours.presence:
+        yield ours
+
+
+def test_the_personas_entities(home):
+    ha, spy = home.ha, home.spy
+    idle_face = ha.rest("/api/image_proxy/image.minnie_face")
+    spy.send("cmd/state", {"state": "working", "tool": "web_search", "label": "unavailable"})
+    for entity, state in {"state": "working", "tool": "web_search", "activity": "unavailable."}.items():
+        ha.wait(f"sensor.minnie_{entity}", state)
+    wait_until(lambda: ha.rest("/api/image_proxy/image.minnie_face") != idle_face)
+    assert b"<svg" in idle_face and ha.state("binary_sensor.minnie_agent_connected") == "on"
+    spy.send("cmd/state", "away")
+
+    for name, word, at_rest in (("mood", "playful", "neutral"), ("expression", "goofy", "idle")):
+        for option in (word, at_rest):
+            ha.call("select.select_option", entity_id=f"select.minnie_{name}", option=option)
+            ha.wait(f"select.minnie_{name}", option)
+    for action, state in (("on", "sleeping"), ("off", "idle")):
+        ha.call(f"switch.turn_{action}", entity_id="switch.minnie_night_mode")
+        ha.wait("sensor.minnie_state", state)
+        ha.wait("switch.minnie_night_mode", action)
+    assert ha.state("sensor.minnie_mood") == "neutral"
+
+    for name, field in (("say", "text"), ("show", "content"), ("ask", "text")):
+        ha.call("notify.send_message", entity_id=f"notify.minnie_{name}", message=AWKWARD)
+        assert spy.wait_json(f"cmd/{name}") == {field: AWKWARD}
+    text, reply = home.agent.started.get(timeout=10)
+    home.agent.call(lambda: reply.write("가" * 9000))
+    ha.call("button.press", entity_id="button.minnie_stop")
+    ha.wait("sensor.minnie_last_reply", "가" * 254)
+    assert text == AWKWARD and len(ha.attributes("sensor.minnie_last_reply")["text"]) == 2500
+
+
+def test_an_approval_can_be_denied_but_no_entity_approves(home):
+    given = []
+    home.agent.call(lambda: home.agent.questions.approval("rm x", given.append, 60))
+    home.ha.wait("binary_sensor.minnie_needs_attention", "on")
+    wait_until(lambda: home.ha.attributes("event.minnie_event").get("id") == home.spy.question()["id"])
+    home.ha.call("button.press", entity_id="button.minnie_deny")
+    home.ha.wait("binary_sensor.minnie_needs_attention", "off")
+    assert given == ["deny"] and not [
+        each for each in home.ha.rest("/api/states") if "approve" in each["entity_id"]
+    ]
+
+
+def test_a_nodes_entities(home):
+    ha = home.ha
+    with node(home) as desk:
+        ha.wait("number.minnie_desk_volume", "50")
+        for name in ("volume", "mic_gain", "brightness"):
+            ha.call("number.set_value", entity_id=f"number.minnie_desk_{name}", value=33)
+            ha.wait(f"number.minnie_desk_{name}", "33")
+        for name in ("listen", "mute"):
+            ha.call("switch.turn_on", entity_id=f"switch.minnie_desk_{name}")
+            ha.wait(f"switch.minnie_desk_{name}", "on")
+        ha.call("switch.turn_off", entity_id="switch.minnie_desk_listen")
+        desk.set(speaking=True)
+        ha.wait("binary_sensor.minnie_desk_speaking", "on")
+        ha.call("light.turn_on", entity_id="light.minnie_desk_light", rgb_color=[255, 0, 0], brightness=99)
+        wanted = {"rgb_color": [255, 0, 0], "brightness": 99, "effect": "solid"}
+        wait_until(lambda: wanted.items() <= ha.attributes("light.minnie_desk_light").items())
+
+        ha.converse("turn off Minnie desk Mute")
+        assert desk.settings.mute and not desk.settings.listening
+        devices = {each["name"]: each for each in ha.ws("config/device_registry/list")}
+        assert devices["Minnie desk"]["via_device_id"] == devices["Minnie"]["id"]
+
+        time.sleep(1.5)
+        with closing(sqlite3.connect(f"file:{ha.folder}/home-assistant_v2.db?mode=ro", uri=True)) as history:
+            ours = "SELECT count(*) FROM states JOIN states_meta USING (metadata_id) WHERE entity_id LIKE '%minnie_desk%'"
+            before = history.execute(ours).fetchone()
+            for _ in range(20):
+                home.spy.send("nodes/desk/level", {"rms": 0.1, "peak": 0.2})
+                home.spy.send("roll", "test")
+            time.sleep(1.5)
+            assert history.execute(ours).fetchone() == before
+    ha.wait("number.minnie_desk_volume", "unavailable")
+
+
+def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, tmp_path):
+    ha = home.ha
+    home.spy.send("cmd/touch", "nose")
+    wait_until(lambda: ha.attributes("event.minnie_event").get("event_type") == "touched")
+    last_event = ha.state("event.minnie_event")
+    with node(home, "other", rank=Rank.RUN):
+        ha.wait("number.other_desk_brightness", "80")
+    ha.wait("sensor.other_state", "unavailable")
+
+    # The screen is lost while Home Assistant is off, and the broker comes back empty.
+    ha.stop()
+    with node(home, "other", abilities=("volume",), rank=Rank.RUN, timing=QUICK):
+        time.sleep(QUICK.gone_after + 1)
+        home.broker.kill()
+        home.broker.start()
+        ha.start()
+        ha.wait_running()
+        ha.wait("sensor.minnie_state", "idle")
+        ha.wait("number.other_desk_volume", "50")
+        wait_until(lambda: ha.state("number.other_desk_brightness") is None, 30)
+        assert ha.state("event.minnie_event") == last_event
+
+        config = tmp_path / "config.yaml"
+        config.write_text("persona: {id: other}  # mine\n")
+        assert (
+            embody("uninstall", "home-assistant", "--config", config, url=home.url("embody")).returncode == 0
+        )
+        wait_until(
+            lambda: not [each for each in ha.rest("/api/states") if ".other_" in each["entity_id"]], 30
+        )
+    assert yaml.safe_load(config.read_text())["home_assistant"] == {"enabled": False}
+
+
+def test_real_hermes_alone_moves_the_sensors_and_answers_assist(home, tmp_path):
+    ha = home.ha
+    with Hermes(tmp_path, home.url("agent")) as hermes:
+        hermes.install().gateway()
+        ha.wait("sensor.assistant_state", "idle", PATIENCE)
+        ha.use_blueprint("automation/ask_from_assist.yaml", persona="sensor.assistant_state")
+        assert ha.converse("ask the agent go @narrate").endswith(REPLY)
+
+        def history(entity):
+            (rows,) = ha.rest(f"/api/history/period?filter_entity_id=sensor.assistant_{entity}")
+            return {row["state"] for row in rows}
+
+        wait_until(lambda: {"thinking", "working"} <= history("state") and "terminal" in history("tool"))
+    ha.wait("sensor.assistant_state", "unavailable")
+
+
+def test_the_dashboard_shows_the_face_and_no_broken_card(home):
+    with open_dashboard(home.ha, "minnie") as page:
+        page.get_by_text("Night mode").wait_for()
+        assert page.locator("hui-error-card, hui-warning").count() == 0
+        wait_until(lambda: page.locator("hui-image img").first.evaluate("image => image.naturalWidth"))
+
+
+def test_the_doctor_warns_of_a_broker_that_lets_anyone_ask(home, mosquitto, monkeypatch):
+    for url, is_open in ((mosquitto.url, True), (home.url("embody"), False)):
+        monkeypatch.setenv("EMBODY_MQTT_URL", url)
+        assert any("no login ask" in finding.text for _, finding in examine()) == is_open
+
+
+def test_home_assistant_has_no_complaint(home):
+    complaints = re.findall(
+        r"(?m)^.*(?:WARNING|ERROR).*\[homeassistant.(?:components.mqtt|helpers.template|components.recorder).*",
+        home.ha.log,
+    )
+    # It does say so when the broker goes away.
+    assert not [line for line in complaints if not re.search("onnect", line)], json.dumps(
+        complaints, indent=1
+    )
+    assert not [each for each in home.ha.ws("repairs/list_issues")["issues"] if each["domain"] == "mqtt"]
