@@ -120,13 +120,14 @@ def test_a_nodes_entities(home):
 
         time.sleep(1.5)
         with closing(sqlite3.connect(f"file:{ha.folder}/home-assistant_v2.db?mode=ro", uri=True)) as history:
-            ours = "SELECT count(*) FROM states JOIN states_meta USING (metadata_id) WHERE entity_id LIKE '%minnie_desk%'"
+            ours = "SELECT count(*) FROM states NATURAL JOIN (SELECT metadata_id FROM states_meta "
+            ours += "WHERE entity_id LIKE '%minnie_desk%')"
             before = history.execute(ours).fetchone()
             for _ in range(20):
                 home.spy.send("nodes/desk/level", {"rms": 0.1, "peak": 0.2})
                 home.spy.send("roll", "test")
             time.sleep(1.5)
-            assert history.execute(ours).fetchone() == before
+            assert history.execute(ours).fetchone() == before > (0,)
     ha.wait("number.minnie_desk_volume", "unavailable")
 
 
@@ -182,8 +183,8 @@ def test_real_hermes_alone_moves_the_sensors_and_answers_assist(home, tmp_path):
 def test_the_dashboard_shows_the_face_and_no_broken_card(home):
     with open_dashboard(home.ha, "minnie") as page:
         page.get_by_text("Night mode").wait_for()
-        assert page.locator("hui-error-card, hui-warning").count() == 0
         wait_until(lambda: page.locator("hui-image img").first.evaluate("image => image.naturalWidth"))
+        assert page.locator("hui-error-card:visible, hui-warning:visible").all_inner_texts() == []
 
 
 def test_the_doctor_warns_of_a_broker_that_lets_anyone_ask(home, mosquitto, monkeypatch):
