@@ -56,7 +56,7 @@ function split(transform) {
 
 /** SMIL animates one kind of transform at a time, so each gets a group. @param {string} markup @param {string[]} values */
 function moved(markup, values) {
-  const steps = values.map(split);
+  const steps = (new Set(values).size === 1 ? [values[0]] : values).map(split);
   return /** @type {const} */ (["scale", "rotate", "translate"]).reduce((inner, kind) => {
     const track = steps.map((step) => step[kind]);
     const write = (/** @type {number[]} */ row) => row.map((n) => short(n, kind === "scale" ? 100 : 10)).join(" ");
@@ -74,7 +74,8 @@ function animation(name, values) {
     const numbers = row.map((n) => short(n, name === "d" ? 1 : 10));
     return values[0].replace(NUMBER, () => `${numbers.shift()}`).replaceAll(" -", "-");
   }
-  const timing = loop(values.map(numbersIn), name === "opacity" ? 0.1 : 1, write);
+  if (new Set(values).size === 1) return "";
+  const timing = loop(values.map(numbersIn), name === "opacity" ? 0.1 : 3.5, write);
   return timing && `<animate attributeName="${name}" ${timing}/>`;
 }
 

@@ -7,7 +7,7 @@ const CLOSING = 30;
 const LONGEST_PERIOD = 500;
 export const TICKS = 2 * LONGEST_PERIOD;
 /** How far a loop may stray from the rig, as a share of the motion's range. */
-const STRAY = 0.06;
+const STRAY = 0.1;
 
 /** @typedef {number[][]} Track the numbers of one value, by tick */
 
@@ -16,9 +16,12 @@ export const short = (value, steps = 10) => `${Math.round(value * steps) / steps
 
 /** @param {Track} track @param {number} period @param {number} slack */
 function repeats(track, period, slack) {
-  const misses = track.slice(period).filter((row, tick) => row.some((n, at) => Math.abs(n - track[tick][at]) > slack));
   // Where a prop jumps back to its start, rounding can put the jump on either of two ticks.
-  return misses.length <= 3;
+  let forgiven = 3;
+  for (let tick = period; tick < track.length && forgiven >= 0; tick++) {
+    if (track[tick].some((n, at) => Math.abs(n - track[tick - period][at]) > slack)) forgiven--;
+  }
+  return forgiven >= 0;
 }
 
 /** One turn of the motion, whose last row is its first. @param {Track} track @param {number} step */
@@ -49,7 +52,7 @@ function corners(track, slack, from, to) {
 /** The timing attributes of an animation, or "" if nothing moves.
  * @param {Track} track @param {number} step the least change worth showing @param {(row: number[]) => string} write */
 export function loop(track, step, write) {
-  if (track.every((row) => `${row}` === `${track[0]}`)) return "";
+  if (track.length === 1) return "";
   const turn = oneTurn(track, step);
   const slack = turn[0].map((_, at) => {
     const column = turn.map((row) => row[at]);
@@ -64,7 +67,7 @@ export function loop(track, step, write) {
 
 /** The same for an angle that only grows, as a gear's does; "" for any other. @param {Track} track */
 export function spin(track) {
-  const degrees = track[TICKS - 1][0] - track[0][0];
+  const degrees = track[track.length - 1][0] - track[0][0];
   if (Math.abs(degrees) <= 360) return "";
   return timing((360 * (TICKS - 1)) / Math.abs(degrees), `values="0;${360 * Math.sign(degrees)}"`);
 }
