@@ -8,9 +8,9 @@ views:
       - type: grid
         cards:
           - type: picture-entity
-            entity: sensor.assistant_activity
-            image_entity: image.assistant_face
+            entity: image.assistant_face
             show_name: false
+            show_state: false
           # For the live face, put this in place of the card above. See docs/home-assistant.md.
           # - type: iframe
           #   url: http://HOST:8830/?token=VIEW_ONLY_TOKEN
@@ -29,6 +29,7 @@ views:
             show_header_toggle: false
             entities:
               - { entity: sensor.assistant_state, name: State }
+              - { entity: sensor.assistant_activity, name: Activity }
               - { entity: sensor.assistant_tool, name: Tool }
               - { entity: select.assistant_mood, name: Mood }
               - { entity: select.assistant_expression, name: Expression }
