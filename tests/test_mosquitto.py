@@ -42,7 +42,7 @@ WRITES = {
     "embody": BODY | DISCOVERY,
     "mirror": ours("roll"),
     "controller": COMMANDS | MEMBER,
-    "companion": BUTTONS,
+    "companion": BUTTONS | ours("roll"),
     "node": DIRECTOR | MEMBER | NODE | ours("cmd/ask cmd/choose cmd/conversation cmd/stop"),
     "agent": DIRECTOR | MEMBER | EXPRESSIVE,
     "homeassistant": COMMANDS | DISCOVERY | BIRTH,

@@ -50,11 +50,12 @@ def member_process(url, rank, state=""):
 
 
 @contextmanager
-def agent(broker, rank=Rank.CLI, sections=None, **settings):
+def agent(broker, rank=Rank.CLI, sections=None, timing=STANDARD, **settings):
     """One that the test works by hand: `started` gets each ask's text and reply."""
     presence = member(
         broker.url,
         rank,
+        timing,
         state="idle",
         config={**(sections or {}), "agent": {"trust_anonymous_broker": True, **settings}},
     )
