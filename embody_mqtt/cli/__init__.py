@@ -18,6 +18,7 @@ from embody_mqtt.cli import (
     config,
     demo,
     doctor,
+    hook,
     install,
     kiosk,
     mood,
@@ -47,6 +48,7 @@ for command in (
     record.record,
     replay.replay,
     kiosk.kiosk,
+    hook.hook,
     doctor.doctor,
 ):
     app.command()(command)
@@ -74,6 +76,8 @@ def _common(
 
 
 def main() -> None:
+    if hook.is_called(sys.argv[1:]):
+        hook.hook()
     status: object = 0
     try:
         app(prog_name="embody")

@@ -54,6 +54,41 @@ def uninstall_hermes(home: Home = None, dry_run: DryRun = False) -> None:
     _carry_out(plan_uninstall(home), dry_run, f"Uninstalled. {_RESTART}")
 
 
+@install.command("claude")
+def install_claude(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Let the body mirror Claude Code's sessions."""
+    from embody_mqtt.install.coding_agents import CLAUDE, plan_hooks
+
+    load(config)
+    _carry_out(plan_hooks(CLAUDE, config_path(config)), dry_run, "Installed. Restart Claude Code.")
+
+
+@uninstall.command("claude")
+def uninstall_claude(dry_run: DryRun = False) -> None:
+    """Take our hooks out of Claude Code's settings."""
+    from embody_mqtt.install.coding_agents import CLAUDE, plan_no_hooks
+
+    _carry_out(plan_no_hooks(CLAUDE), dry_run, "Uninstalled. Restart Claude Code.")
+
+
+@install.command("codex")
+def install_codex(dry_run: DryRun = False, config: ConfigPath = None) -> None:
+    """Let the body mirror Codex's sessions."""
+    from embody_mqtt.install.coding_agents import CODEX, plan_hooks
+
+    load(config)
+    done = "Installed. Restart Codex, and trust the new hooks with /hooks; until then it skips them."
+    _carry_out(plan_hooks(CODEX, config_path(config)), dry_run, done)
+
+
+@uninstall.command("codex")
+def uninstall_codex(dry_run: DryRun = False) -> None:
+    """Take our hooks out of Codex's hooks.json."""
+    from embody_mqtt.install.coding_agents import CODEX, plan_no_hooks
+
+    _carry_out(plan_no_hooks(CODEX), dry_run, "Uninstalled. Restart Codex.")
+
+
 @install.command("service")
 def install_service(dry_run: DryRun = False, config: ConfigPath = None) -> None:
     """Keep `embody run` running: a systemd user unit, or a launch agent on a Mac."""
