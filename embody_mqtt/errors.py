@@ -27,3 +27,7 @@ class AudioError(EmbodyError):
 
 class EngineError(EmbodyError):
     """A speech engine, in either direction, is not installed, refused a request or failed."""
+
+
+class BrainError(EmbodyError):
+    """A brain cannot answer."""

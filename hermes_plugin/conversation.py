@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream, fresh_id
+from embody_mqtt.agent.wording import VOICE_BLOCK_LESSON
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
@@ -13,7 +14,7 @@ from embody_mqtt.protocol.messages import OpenAsk
 
 from .draft import Draft
 from .host import PLATFORM
-from .wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON
+from .wording import PROMPT_PREFIX
 
 _POLL_SECONDS = 0.02
 # Hermes is idle this long after it took a prompt only if it has dropped it.

@@ -6,9 +6,5 @@ PLATFORM_HINT = (
     "screen with embody_show. Your reply is spoken by itself, so do not repeat it with embody_say or "
     "text_to_speech. A message that starts with [home] came from a body, and may be a faulty transcript."
 )
-VOICE_BLOCK_LESSON = (
-    "Only a voice block is spoken. End every reply with exactly one: a line with <<<VOICE, then at most five "
-    "plain spoken sentences with at most one question, then a line with VOICE>>>. Write nothing after it."
-)
 # Hermes takes `/yolo`, a bare "yes" and "restart gateway" as orders to itself. Behind this they are prose.
 PROMPT_PREFIX = "[home] "

@@ -116,7 +116,9 @@ def test_the_demo_plays_then_echoes_and_leaves_the_real_persona_alone(mosquitto)
     with Spy(mosquitto.port, prefix="") as spy, Serving("demo", url=mosquitto.url) as demo:
         wait_face(demo, state="working")
         demo.type("I love you ❤️")
-        wait_face(demo, timeout=60, state="speaking", status="I love you ❤️", mood="loving")
+        wait_face(demo, timeout=60, state="speaking", mood="loving")
+        demo.wait_for("echo     I love you ❤️")
+        assert "--brain NAME" in demo.output
         demo.process.stdin.close()
         wait_face(demo, state="idle", mood="neutral")
         assert demo.stop() == 0

@@ -137,7 +137,7 @@ class Face {
     disc(look_x, look_y, iris * 0.55f, Color(0x080c20));
     disc(look_x - iris * 0.4f, look_y - iris * 0.4f, iris * 0.3f, Color::WHITE);
     if (pose.lid) {
-      const float top = y - r - 2, inner = x - side * (r + 1), outer = x + side * (r + 1);
+      const float top = y - r - 5, inner = x - side * (r + 1), outer = x + side * (r + 1);
       triangle(inner, top, outer, top, inner, y - r + pose.lid + pose.slant / 2.0f, visor_);
       triangle(outer, top, outer, y - r + pose.lid - pose.slant / 2.0f, inner, y - r + pose.lid + pose.slant / 2.0f, visor_);
     }

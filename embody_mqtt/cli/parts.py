@@ -12,7 +12,7 @@ from typing import NamedTuple
 from embody_mqtt.cli.terminal import tell
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.director.presence import Presence
-from embody_mqtt.errors import BrokerError, ConfigError
+from embody_mqtt.errors import BrainError, BrokerError, ConfigError
 from embody_mqtt.node.leds import outputs
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings, settings_file
@@ -73,6 +73,21 @@ def _start_voice(body: Body) -> Describe:
     return lambda: "; ".join(each.describe() for each in (speaker, listener) if each)
 
 
+def _start_brain(body: Body) -> Describe:
+    from embody_mqtt.agent.trust import why_no_asks
+    from embody_mqtt.brains.api import Agent
+    from embody_mqtt.brains.catalogue import open_brain
+
+    name = body.config.brain.name or ""
+    brain = open_brain(name, body.config)
+    body.stack.enter_context(Agent(brain, config=body.config))
+    try:
+        brain.check()
+    except BrainError as error:
+        return partial(str, f"{name} cannot answer: {error}")
+    return lambda: f"{name}; {why_no_asks(body.config) or 'bodies may ask it'}"
+
+
 def _start_leds(body: Body) -> Describe:
     from embody_mqtt.node.leds.strip import Strip
 
@@ -90,6 +105,7 @@ PARTS = {
     "controls": Part(lambda _: None, _start_controls),
     "leds": Part(lambda config: outputs.why_not(config.leds), _start_leds),
     "voice": Part(_why_no_voice, _start_voice),
+    "brain": Part(lambda config: None if config.brain.name else "none chosen; see --brain", _start_brain),
 }
 
 
@@ -99,8 +115,8 @@ def choose_parts(only: str | None) -> Collection[str]:
     names = only.lower().replace(",", " ").split()
     if not names or not set(names) <= PARTS.keys():
         raise ConfigError(f"--only takes some of: {', '.join(PARTS)}; it was given {only!r}")
-    # A microphone must have its mute switch.
-    return [*names, "controls"] if "voice" in names else names
+    # A brain is chosen by its own option. A microphone must have its mute switch.
+    return [*names, "brain", *["controls"] * ("voice" in names)]
 
 
 def with_options(config: Config, **options: object) -> Config:
@@ -112,6 +128,14 @@ def with_options(config: Config, **options: object) -> Config:
                 update={section: getattr(config, section).model_copy(update={key: value})}
             )
     return config
+
+
+def with_brain(config: Config, name: str | None) -> Config:
+    """The model, address and key in the file belong to the file's brain, and stay behind."""
+    if name and config.brain.name not in (None, name.lower()):
+        unset = config.brain.model_copy(update=dict.fromkeys(("model", "base_url", "api_key")))
+        config = config.model_copy(update={"brain": unset})
+    return with_options(config, brain__name=name and name.lower())
 
 
 @contextmanager

@@ -14,14 +14,18 @@ def run(
         str | None, typer.Option(metavar="PARTS", help="Start only these parts: face, leds, voice, controls.")
     ] = None,
     port: FacePort = None,
+    brain: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Answer asks with it. Default: brain.name.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="The brain's model. Default: brain.model.")] = None,
     stt: SttEngine = None,
     config_path: ConfigPath = None,
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
-        from embody_mqtt.cli.parts import choose_parts, serving, with_options
+        from embody_mqtt.cli.parts import choose_parts, serving, with_brain, with_options
 
-        config = with_options(load(config_path), face__port=port)
+        config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)
         if stt:
             from embody_mqtt.node.voice.stt import with_engine
 

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from embody_mqtt.config.agent import Agent
 from embody_mqtt.config.audio import Audio
+from embody_mqtt.config.brain import Brain
 from embody_mqtt.config.face import Face
 from embody_mqtt.config.fields import Section
 from embody_mqtt.config.home_assistant import HomeAssistant
@@ -60,6 +61,7 @@ class Config(Section):
     stt: Stt = Field(default_factory=Stt)
     wakeword: Wakeword = Field(default_factory=Wakeword)
     home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
+    brain: Brain = Field(default_factory=Brain)
     leds: Leds = Field(default_factory=Leds)
 
     def palette(self) -> dict[str, dict[str, str]]:

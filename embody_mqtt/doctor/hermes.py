@@ -7,6 +7,7 @@ from pathlib import Path
 
 from embody_mqtt import __version__
 from embody_mqtt.agent.trust import may_approve, why_no_asks
+from embody_mqtt.brains.programs import HERMES_CLI, hermes_programs
 from embody_mqtt.bus.client import Client
 from embody_mqtt.config import Config, chosen_config_path, load_config
 from embody_mqtt.doctor.broker import reaches
@@ -22,6 +23,11 @@ from embody_mqtt.protocol import topics
 
 def probe(setup: Setup) -> Iterator[Finding]:
     home = HermesHome.find(setup.hermes_home)
+    if other := hermes_programs().get(HERMES_CLI):
+        yield advice(
+            f"{other} is HermesCLI, not Hermes Agent",
+            "It takes no plugin; use `embody run --brain hermescli`.",
+        )
     if not home.path.is_dir():
         yield advice(f"not found at {home.path}", "If it lives elsewhere, name its folder with --home.")
         return

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from embody_mqtt import __version__
+from embody_mqtt.brains.programs import HERMES_CLI, hermes_programs
 from embody_mqtt.config import chosen_config_path, load_config
 from embody_mqtt.install import hermes_bundle, hermes_config, hermes_embodiment
 from embody_mqtt.install.hermes_home import DISABLED, ENABLED, PLUGIN, HermesHome
@@ -54,6 +55,10 @@ def plan_install(
 ) -> Plan:
     home, plan = HermesHome.find(folder), Plan()
     if not home.path.is_dir() and (folder is None or home.path.exists()):
+        if list(hermes_programs()) == [HERMES_CLI]:
+            raise InstallError(
+                "your `hermes` is HermesCLI, which takes no plugin; use `embody run --brain hermescli`"
+            )
         raise InstallError(f"no Hermes home at {home.path}; run `hermes` once, or name it with --home")
     if not home.config.exists():
         plan.notes.append(f"{home.path} had no config.yaml. Check that Hermes uses this folder.")

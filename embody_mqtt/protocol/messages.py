@@ -15,7 +15,7 @@ PROTOCOL_VERSION = 1
 APPROVE = "approve"
 DENY = "deny"
 
-NO_AGENT = "no agent is connected; start Hermes with the plugin"
+NO_AGENT = "no agent is connected; start Hermes with the plugin, or `embody run --brain NAME`"
 AGENT_GONE = "the agent went away before it had answered"
 
 

@@ -7,6 +7,6 @@ HERMES=$ROOT/.cache/hermes
 install_hermes() {
     say "installing Hermes Agent into $HERMES"
     uv venv --clear --python "$VENV/bin/python" "$HERMES"
-    uv pip install --python "$HERMES" --compile-bytecode hermes-agent==0.19.0
+    uv pip install --python "$HERMES" --compile-bytecode "hermes-agent[acp]==0.19.0"
 }
 once "$HERMES/installed" "$0" -- install_hermes

@@ -67,7 +67,8 @@ class Request:
         newest = max(index for index, message in enumerate(messages) if message["role"] == "user")
         prompt = str(messages[newest]["content"])
         # Hermes quotes earlier prompts when it asks for a title or hands over a subagent's result.
-        quoted = not body.get("tools") or "ASYNC DELEGATION" in prompt
+        is_turn = body.get("tools") or "your body" in str(messages[0])
+        quoted = not is_turn or "ASYNC DELEGATION" in prompt
         words = [] if quoted else re.findall(r"@(\w+)", prompt)
         after_tools = any(message["role"] == "tool" for message in messages[newest:])
         return cls(body, prompt, words[-1] if words else "", after_tools)

@@ -1,6 +1,5 @@
 """Joins the microphone, the models and the bus to the decisions in `attention`."""
 
-from collections.abc import Callable
 from functools import partial
 from math import inf
 from time import monotonic
@@ -54,9 +53,6 @@ class Listener:
     """Sound and decisions have one thread, and the recogniser another. Raises EngineError."""
 
     def __init__(self, node: Node, recogniser: Recogniser, speaker: "Speaker | None") -> None:
-        self.when_woken: list[Action] = []
-        self.when_heard: list[Callable[[str], object]] = []
-        self.when_interrupted: list[Action] = []
         self._node, self._recogniser, self._speaker = node, recogniser, speaker
         self._options = node.config.voice_input
         self._lines = _LINES.get(node.config.voice.language[:2], _LINES["en"])
@@ -121,8 +117,6 @@ class Listener:
     def wake(self) -> None:
         event = Event.of({"event_type": "wake", "node": self._node.id})
         self._node.presence.publish(topics.EVENT, event.encode())
-        for action in self.when_woken:
-            guarded(action)
 
     def acknowledge(self) -> None:
         wakeword = self._node.config.wakeword
@@ -132,11 +126,8 @@ class Listener:
     def interrupt(self) -> None:
         self._follow_up.cancel()
         if self._speaker:
-            was_speaking = self._speaker.is_speaking
             # Also between two sentences, or the next would be spoken into the recording.
             self._speaker.interrupt()
-            for action in self.when_interrupted if was_speaking else ():
-                guarded(action)
 
     def deliver(self, text: str) -> None:
         def handed_over() -> None:
@@ -145,8 +136,6 @@ class Listener:
         self._undelivered += 1
         self._node.publish(topics.HEARD, Caption(text=text))
         self._node.presence.loop.call(partial(self._courier.deliver, text, partial(self._post, handed_over)))
-        for follower in self.when_heard:
-            guarded(follower, text)
 
     def fail(self, problem: str, *, aloud: bool) -> None:
         self._complain(problem, "failed" if aloud else None)

@@ -1,0 +1,151 @@
+"""An agent that speaks the Agent Client Protocol. One process serves the whole conversation."""
+
+import asyncio
+import shutil
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from embody_mqtt.brains.brain import Brain, Request
+from embody_mqtt.brains.programs import end_group
+from embody_mqtt.brains.redaction import redacted
+from embody_mqtt.config import Config
+from embody_mqtt.errors import BrainError
+from embody_mqtt.protocol import limits
+
+DEFAULT_COMMAND = ("hermes-acp",)
+_POLL_SECONDS = 0.05
+# An agent that ignores a cancel for this long is ended.
+_CANCEL_SECONDS = 5
+
+
+class AcpAgent(Brain):
+    """It is also the protocol's client. The library is asynchronous, so it has an event loop of its own."""
+
+    takes_images = True
+
+    def __init__(self, _name: str, config: Config) -> None:
+        self._argv = config.brain.command or DEFAULT_COMMAND
+        self._folder = config.brain.folder or Path.cwd()
+        self._loop = asyncio.new_event_loop()
+        self._one_at_a_time = asyncio.Lock()
+        self._process: asyncio.subprocess.Process | None = None
+        self._session: str | None = None
+        self._turn: tuple[Request, SimpleQueue[str | None]] | None = None
+        self._starting = threading.Lock()
+
+    def check(self) -> None:
+        if not shutil.which(self._argv[0]):
+            raise BrainError(f"the program {self._argv[0]} is not installed; see brain.command")
+
+    def forget(self) -> None:
+        self._session = None
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            end_group(process.pid)
+
+    def answer(self, request: Request) -> Iterator[str]:
+        # Never released: the loop's thread starts with the first ask, and only then.
+        if self._starting.acquire(blocking=False):
+            threading.Thread(target=self._loop.run_forever, name="embody-acp", daemon=True).start()
+        words: SimpleQueue[str | None] = SimpleQueue()
+        turn = asyncio.run_coroutine_threadsafe(self._take_turn(request, words), self._loop)
+        turn.add_done_callback(lambda _: words.put(None))
+        yield from iter(words.get, None)
+        turn.result()
+
+    async def _take_turn(self, request: Request, words: SimpleQueue[str | None]) -> None:
+        from acp import RequestError
+
+        async with self._one_at_a_time:
+            self._turn = request, words
+            prompting = asyncio.ensure_future(self._prompt(request))
+            try:
+                while not prompting.done() and not request.stopped.is_set():
+                    await asyncio.wait([prompting], timeout=_POLL_SECONDS)
+                if not prompting.done() and self._session:
+                    await self._agent.cancel(self._session)
+                await asyncio.wait_for(prompting, _CANCEL_SECONDS)
+            except RequestError as error:
+                raise BrainError(redacted(f"{self._argv[0]} refused: {error}")) from None
+            except OSError:
+                self.close()
+                raise BrainError(f"{self._argv[0]} has ended; it starts again with the next ask") from None
+            finally:
+                self._turn = None
+
+    async def _prompt(self, request: Request) -> None:
+        from acp.schema import ImageContentBlock, TextContentBlock
+
+        if self._process is None or self._process.returncode is not None:
+            await self._start()
+        text = request.as_prose
+        if self._session is None:
+            self._session = (await self._agent.new_session(cwd=str(self._folder), mcp_servers=[])).session_id
+            text = request.with_history
+        pictures = [ImageContentBlock(data=each.data, mime_type=each.media_type) for each in request.images]
+        if not request.stopped.is_set():
+            await self._agent.prompt(
+                session_id=self._session, prompt=[TextContentBlock(text=text), *pictures]
+            )
+
+    async def _start(self) -> None:
+        import acp
+
+        pipe = asyncio.subprocess.PIPE
+        self._session = None
+        self._process = await asyncio.create_subprocess_exec(
+            *self._argv,
+            cwd=self._folder,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=asyncio.subprocess.DEVNULL,
+            start_new_session=True,
+            limit=4 * limits.PACKET_BYTES,
+        )
+        client: Any = self
+        self._agent = acp.connect_to_agent(client, self._process.stdin, self._process.stdout)
+        await self._agent.initialize(acp.PROTOCOL_VERSION)
+
+    # What the agent calls.
+
+    async def session_update(self, session_id: str, update: Any, **_: object) -> None:
+        if not self._turn:
+            return
+        request, words = self._turn
+        if update.session_update == "agent_message_chunk":
+            words.put(getattr(update.content, "text", ""))
+        elif update.session_update == "tool_call":
+            words.put("\n\n")
+            # Not its title, which holds the tool's arguments.
+            request.progress.start_tool(update.tool_call_id, update.name or update.kind or "tool")
+        if getattr(update, "status", None) in ("completed", "failed"):
+            request.progress.end_tool(update.tool_call_id)
+
+    async def request_permission(
+        self, session_id: str, tool_call: Any, options: list[Any], **_: object
+    ) -> Any:
+        from acp.schema import AllowedOutcome, DeniedOutcome, RequestPermissionResponse
+
+        is_approved = False
+        if self._turn:
+            decision: Future[bool] = Future()
+            given = tool_call.raw_input if isinstance(tool_call.raw_input, dict) else {}
+            command = str(given.get("command") or tool_call.title or "an unnamed action")
+            self._turn[0].progress.ask_approval(
+                tool_call.tool_call_id, redacted(command), decision.set_result
+            )
+            is_approved = await asyncio.wrap_future(decision)
+        # Never a standing permission.
+        with suppress(StopIteration):
+            chosen = next(
+                each for each in options if each.kind == ("allow_once" if is_approved else "reject_once")
+            )
+            return RequestPermissionResponse(outcome=AllowedOutcome(option_id=chosen.option_id))
+        return RequestPermissionResponse(outcome=DeniedOutcome())

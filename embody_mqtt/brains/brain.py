@@ -1,0 +1,66 @@
+"""What a brain is given, and what it must do."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from embody_mqtt.protocol.commands import Attachment, Utterance
+
+Function = Callable[[str], str | Iterable[str]]
+
+
+class Progress(Protocol):
+    """For any thread. No method blocks."""
+
+    def start_tool(self, call_id: str, name: str) -> None: ...
+    def end_tool(self, call_id: str) -> None: ...
+    def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+        """`decide` is called once: with False where bodies may not approve, or nobody answers."""
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    images: tuple[Attachment, ...]
+    history: tuple[Utterance, ...]
+    # Set when nobody wants the answer any more.
+    stopped: threading.Event
+    progress: Progress
+
+    @property
+    def as_prose(self) -> str:
+        """For a program that would take a leading sign for an option or a command of its own."""
+        return self.text if self.text[0].isalnum() else f"[home] {self.text}"
+
+    @property
+    def with_history(self) -> str:
+        """For a program that remembers nothing."""
+        past = "\n".join(f"{each.role}: {each.content}" for each in self.history)[-8000:]
+        return f"Our conversation so far:\n{past}\n\nNow: {self.text}" if past else self.as_prose
+
+
+class Brain:
+    takes_images = False
+
+    def check(self) -> None:
+        """Raises BrainError if it could not answer now."""
+
+    def answer(self, request: Request) -> Iterator[str]:
+        """Runs on a thread of its own. Raises BrainError with words for the user."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """A new conversation begins. It must not block."""
+
+    def close(self) -> None:
+        pass
+
+
+class FunctionBrain(Brain):
+    def __init__(self, function: Function) -> None:
+        self._function = function
+
+    def answer(self, request: Request) -> Iterator[str]:
+        answer = self._function(request.text)
+        yield from [answer] if isinstance(answer, str) else answer

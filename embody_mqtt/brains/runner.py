@@ -1,0 +1,165 @@
+"""Runs a brain's turns off the member's thread, so that no brain can hang the body."""
+
+import logging
+import threading
+from base64 import b64decode
+from collections.abc import Callable
+from functools import partial
+
+from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.questions import Pending, Questions
+from embody_mqtt.agent.replies import Replies, ReplyStream
+from embody_mqtt.agent.reporter import Reporter
+from embody_mqtt.agent.trust import may_approve
+from embody_mqtt.brains.brain import Brain, Request
+from embody_mqtt.director.presence import Presence
+from embody_mqtt.errors import BrainError
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Ask, Utterance
+from embody_mqtt.protocol.messages import APPROVE
+
+log = logging.getLogger(__name__)
+
+_APPROVAL_SECONDS = 60
+_PLATFORM = "embody"
+
+
+class _Turn:
+    """It is also the brain's `Progress`. Its other methods are for the member's own thread."""
+
+    def __init__(
+        self, presence: Presence, reporter: Reporter, questions: Questions, reply: ReplyStream
+    ) -> None:
+        self._presence, self._reporter, self._questions = presence, reporter, questions
+        self.id, self.reply, self.stopped = reply.ask.id, reply, threading.Event()
+        self._open: dict[str, tuple[Pending, Callable[[bool], object]]] = {}
+
+    def start_tool(self, call_id: str, name: str) -> None:
+        self._presence.loop.call(partial(self._reporter.start_tool, self.id, call_id, name))
+
+    def end_tool(self, call_id: str) -> None:
+        self._presence.loop.call(partial(self._reporter.end_tool, self.id, call_id))
+
+    def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+        self._presence.loop.call(partial(self._ask, call_id, command, decide))
+
+    def end(self) -> None:
+        self.stopped.set()
+        for call_id in list(self._open):
+            self._settle(call_id, "")
+
+    def _ask(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+        if self.stopped.is_set() or not may_approve(self._presence.config):
+            log.info("denied a request for permission; see agent.allow_approve")
+            decide(False)
+            return
+        settle = partial(self._settle, call_id)
+        self._open[call_id] = self._questions.approval(command, settle, _APPROVAL_SECONDS), decide
+        self._reporter.wait(self.id, call_id)
+        self._presence.loop.alarm(partial(settle, "")).after(_APPROVAL_SECONDS)
+
+    def _settle(self, call_id: str, choice: str) -> None:
+        if call_id in self._open:
+            pending, decide = self._open.pop(call_id)
+            self._questions.withdraw(pending)
+            self._reporter.resume(self.id, call_id)
+            decide(choice == APPROVE)
+
+
+class Runner:
+    """An `Answerer`. Make it before the presence starts."""
+
+    def __init__(self, presence: Presence, reporter: Reporter, brain: Brain) -> None:
+        self._presence, self._reporter, self._brain = presence, reporter, brain
+        self._settings = presence.config.brain
+        self._questions = Questions(presence)
+        self._history: tuple[Utterance, ...] = ()
+        self._turn: _Turn | None = None
+        self._worker: threading.Thread | None = None
+        self._time_limit = presence.loop.alarm(self._on_time_limit)
+        self._desk = AskDesk(presence, Replies(presence), self)
+        self._desk.open()
+        presence.when_lost.append(self.stop)
+
+    def close(self) -> None:
+        """From another thread, before the presence stops."""
+        self._presence.loop.call(partial(self._desk.close, "the agent has exited"))
+        self._presence.loop.call(self.stop)
+        if self._worker:
+            self._worker.join(1)
+        self._brain.close()
+
+    def start(self, ask: Ask, reply: ReplyStream) -> None:
+        self._turn = turn = _Turn(self._presence, self._reporter, self._questions, reply)
+        self._reporter.begin(turn.id, _PLATFORM)
+        self._time_limit.after(self._settings.timeout)
+        self._worker = threading.Thread(target=self._think, args=(turn, ask, self._history), daemon=True)
+        self._worker.start()
+
+    def stop(self) -> None:
+        if turn := self._take(self._turn):
+            self._reporter.abandon(turn.id)
+
+    def forget(self, past: tuple[Utterance, ...]) -> None:
+        self._remember(past)
+        self._brain.forget()
+
+    def _think(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> None:
+        call, length = self._presence.loop.call, 0
+        try:
+            self._brain.check()
+            request = self._request(turn, ask, history)
+            for text in self._brain.answer(request):
+                if turn.stopped.is_set():
+                    return
+                if (length := length + len(text)) > limits.REPLY_CHARACTERS:
+                    raise BrainError(f"the answer is longer than {limits.REPLY_CHARACTERS} characters")
+                call(partial(turn.reply.write, text))
+            call(partial(self._finish, turn, request.text))
+        except BrainError as error:
+            call(partial(self._fail, turn, str(error)))
+        except Exception as error:
+            # Its message is for the log, since it may hold anything.
+            log.exception("the brain crashed")
+            call(partial(self._fail, turn, f"the brain crashed ({type(error).__name__})"))
+
+    def _request(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> Request:
+        text, images = ask.text, []
+        for each in ask.attachments:
+            if each.media_type.startswith("text/"):
+                text += f"\n\n{each.name}:\n{b64decode(each.data).decode(errors='replace')}"
+            elif each.media_type.startswith("image/") and self._brain.takes_images:
+                images.append(each)
+            else:
+                raise BrainError(f"this brain takes no {each.media_type}")
+        return Request(text, tuple(images), history, turn.stopped, turn)
+
+    def _take(self, turn: _Turn | None) -> _Turn | None:
+        """Ends the turn, if it is still the running one."""
+        if turn is None or turn is not self._turn:
+            return None
+        self._turn = None
+        self._time_limit.cancel()
+        turn.end()
+        return turn
+
+    def _finish(self, turn: _Turn, asked: str) -> None:
+        if self._take(turn):
+            question = Utterance.model_construct(role="user", content=asked)
+            answer = Utterance.model_construct(role="assistant", content=turn.reply.text)
+            self._remember((*self._history, question, answer))
+            turn.reply.finish()
+            self._reporter.finish(turn.id, turn.reply.text)
+
+    def _fail(self, turn: _Turn, error: str) -> None:
+        if self._take(turn):
+            log.warning("%s", error)
+            turn.reply.fail(error)
+            self._reporter.fail(turn.id)
+
+    def _on_time_limit(self) -> None:
+        if self._turn:
+            self._fail(self._turn, f"no answer within {self._settings.timeout:g} s; see brain.timeout")
+
+    def _remember(self, history: tuple[Utterance, ...]) -> None:
+        self._history = history[max(0, len(history) - 2 * self._settings.history) :]

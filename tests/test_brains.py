@@ -1,0 +1,227 @@
+"""One contract for every brain, then what is particular to each kind.
+
+The chat services meet a scripted server, and the programs a script of that name. ACP meets real hermes-acp.
+"""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import embody_mqtt
+from embody_mqtt.brains.catalogue import BRAINS, found_here, open_brain
+from embody_mqtt.brains.chat_service import PRESETS
+from embody_mqtt.brains.programs import PROGRAMS, hermes_programs
+from embody_mqtt.brains.redaction import redacted
+from embody_mqtt.doctor import examine
+from tests.peers.embody import Serving, embody, refusal
+from tests.peers.hermes import Hermes
+from tests.peers.members import config_for
+from tests.peers.scripted_model import REPLY, Script, ScriptedModel, shell
+from tests.peers.spy import Spy
+from tests.peers.waiting import wait_until
+
+EXAMPLES = Path(__file__).parents[1] / "examples" / "python"
+PROGRAM = f"""#!{sys.executable} -IS
+# As HermesCLI's launcher: from hermes.main import main
+import json, os, subprocess, sys, time
+folder, prompt = os.path.dirname(__file__), " ".join(sys.argv).rpartition("Now: ")[2]
+print(json.dumps(sys.argv[1:]), file=open(folder + "/calls", "a"))
+if "@e400" in prompt:
+    sys.exit("it broke, with API_KEY=hunter2")
+if "@slow" in prompt:
+    child = subprocess.Popen(["sh", "-c", "trap '' TERM; sleep 60"])
+    print(child.pid, file=open(folder + "/child", "w"), flush=True)
+    time.sleep(60)
+while "@flood" in prompt:
+    print("x" * 9999)
+print("\\x1b[33mnotice\\nassistant: \\x1b[0m> hmm\\n" * ("--once" in sys.argv) + {REPLY!r})
+"""
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name in ("claude", "codex", "opencode", "gemini", "paseo", "orca", "hermes", "mine"):
+        (folder / name).write_text(PROGRAM)
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}:{os.defpath}")
+    return folder
+
+
+@contextmanager
+def brain(broker, name, **settings):
+    trust = {"trust_anonymous_broker": True, "allow_approve": True}
+    config = config_for(
+        broker.url, brain={"command": ["mine", "{text}"], "target": "t", **settings}, agent=trust
+    )
+    with Spy(broker.port) as spy, embody_mqtt.Agent(open_brain(name, config), config=config):
+        spy.wait_for_agent()
+        yield spy
+
+
+def follows_the_contract(spy, *, can_fail=True):
+    answer = spy.answer(spy.ask("--help me"))
+    assert (answer["text"].strip(), answer["error"]) == (REPLY, None) and "thinking" in spy.all("state")
+    slow = spy.ask("go @slow")
+    spy.wait_json("reply", id=slow)
+    spy.send("cmd/stop", "stop")
+    assert spy.answer(slow)["stopped"]
+    if can_fail:
+        assert spy.answer(spy.ask("go @e400"))["error"] and "hunter2" not in str(spy.messages)
+        spy.wait("state", "error")
+    assert spy.answer(spy.ask("and again @plain"))["text"].strip() == REPLY
+
+
+@pytest.mark.parametrize("name", [*PRESETS, *PROGRAMS])
+def test_the_contract(mosquitto, programs, name):
+    with ScriptedModel() as model, brain(mosquitto, name, base_url=model.url, api_key="hunter2") as spy:
+        follows_the_contract(spy)
+    if name in PROGRAMS:
+        first = json.loads((programs / "calls").read_text().splitlines()[0])
+        assert [word for word in first if "help me" in word][0][0] != "-"  # noqa: RUF015
+
+
+@pytest.mark.slow
+def test_real_hermes_through_acp(mosquitto, tmp_path):
+    with Hermes(tmp_path, mosquitto.url) as hermes:
+        command = [
+            "env",
+            "-i",
+            *(f"{name}={value}" for name, value in hermes.env.items()),
+            str(hermes.program.with_name("hermes-acp")),
+        ]
+        with brain(mosquitto, "acp", command=command, folder=hermes.workspace) as spy:
+            # Hermes gives a failed model call as the text of its answer.
+            follows_the_contract(spy, can_fail=False)
+            victim = hermes.workspace / "disposable"
+            victim.mkdir()
+            hermes.model.scripts["wipe"] = shell(f"rm -rf {victim}")
+            for choice in ("deny", "approve"):
+                ask = spy.ask("go @wipe")
+                question = spy.question()
+                assert question["text"] == f"rm -rf {victim}" and victim.exists()
+                spy.send("cmd/answer", f"{question['id']} {choice}")
+                spy.answer(ask)
+                spy.wait("question", "none")
+            assert (
+                not victim.exists() and "running a command…" in spy.all("label") and len(spy.pieces(ask)) > 4
+            )
+
+
+def test_an_acp_agent_that_dies_is_an_error(mosquitto):
+    with brain(mosquitto, "acp", command=["true"]) as spy:
+        assert all("has ended" in spy.answer(spy.ask("hello"), 20)["error"] for _ in range(2))
+
+
+def test_a_service_gets_the_prompt_the_history_and_a_picture(mosquitto):
+    picture = {"media_type": "image/png", "data": base64.b64encode(b"png").decode()}
+    with (
+        ScriptedModel() as model,
+        brain(mosquitto, "groq", base_url=model.url, model="small", history=1) as spy,
+    ):
+        for text in ("one", "two"):
+            spy.answer(spy.ask(text))
+        spy.answer(spy.ask("three", attachments=[picture]))
+        system, *past, last = model.requests[-1].body["messages"]
+        assert "You are Assistant" in system["content"] and model.requests[-1].body["model"] == "small"
+        assert [each["content"] for each in past] == ["two", REPLY] and "base64,cG5n" in str(last)
+        spy.send("cmd/conversation", "new")
+        model.scripts[""] = Script(status=429)
+        assert "429: too many requests" in spy.answer(spy.ask("four"))["error"]
+        assert len(model.requests[-1].body["messages"]) == 2
+        spy.wait("state", "idle")
+
+
+def test_a_program_is_held_to_its_limits_with_its_whole_group(mosquitto, programs):
+    with brain(mosquitto, "command", timeout=2) as spy:
+        spy.answer(spy.ask("$(touch x); {model}"))
+        assert json.loads((programs / "calls").read_text()) == ["$(touch x); {model}"]
+        assert "brain.timeout" in spy.answer(spy.ask("@slow"))["error"]
+        child = Path(f"/proc/{(programs / 'child').read_text().strip()}/stat")
+        wait_until(lambda: not child.exists() or " Z " in child.read_text())
+        assert "longer than" in spy.answer(spy.ask("@flood"))["error"]
+        assert (
+            "takes no image/png"
+            in spy.answer(spy.ask("x", attachments=[{"media_type": "image/png", "data": ""}]))["error"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"), [("openai", "OPENAI_API_KEY"), ("codex", "not installed"), ("echo", None)]
+)
+def test_run_says_what_a_brain_lacks(mosquitto, tmp_path, name, cure):
+    config = tmp_path / "config.yaml"
+    config.write_text("agent: {trust_anonymous_broker: true}")
+    env = {"OPENAI_API_KEY": "", "PATH": str(tmp_path)}
+    with (
+        Serving("run", "--brain", name, "--config", config, url=mosquitto.url, env=env) as run,
+        Spy(mosquitto.port) as spy,
+    ):
+        run.wait_for(cure or "bodies may ask")
+        spy.wait_for_agent()
+        done = embody("ask", "hello", url=mosquitto.url)
+        assert cure in done.stderr if cure else done.stdout == "hello\n"
+
+
+def test_brains_are_found_and_named(mosquitto, programs, tmp_path, monkeypatch):
+    assert ", ".join(BRAINS) in refusal("run", "--brain", "hal", "--only", "leds", url=mosquitto.url)
+    monkeypatch.setenv("GROQ_API_KEY", "x")
+    assert {"claude", "groq", "hermescli"} <= set(found_here()) and "command" not in found_here()
+    assert list(hermes_programs()) == ["hermescli"]
+    monkeypatch.setenv("EMBODY_MQTT_URL", mosquitto.url)
+    assert any("HermesCLI" in finding.text for _, finding in examine())
+    assert "HermesCLI" in refusal("install", "hermes")
+
+    (tmp_path / "loud-1.dist-info").mkdir()
+    (tmp_path / "loud-1.dist-info" / "entry_points.txt").write_text("[embody_mqtt.brains]\nloud = loud:make")
+    (tmp_path / "loud-1.dist-info" / "METADATA").write_text("Name: loud\nVersion: 1")
+    (tmp_path / "loud.py").write_text("make = lambda config: str.upper")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert list(open_brain("loud", config_for(None)).answer(SimpleNamespace(text="hi"))) == ["HI"]
+
+
+def test_redaction_hides_a_secret_but_never_a_command():
+    assert redacted("TOKEN=abc;rm x https://me:pw@host sk-123") == "TOKEN=***;rm x https://me:***@host sk-***"
+
+
+def test_a_function_streams_crashes_and_is_told_what_happens(mosquitto):
+    def count(text):
+        yield "one "
+        yield str(int(text))
+
+    told = []
+    agent = embody_mqtt.Agent(count, config=config_for(mosquitto.url, agent={"trust_anonymous_broker": True}))
+    agent.on_wake(lambda: told.append("wake"))
+    agent.on_utterance(told.append)
+    agent.on_interrupt(lambda: told.append("interrupt"))
+    with Spy(mosquitto.port) as spy, agent:
+        spy.wait_for_agent()
+        assert "crashed (ValueError)" in spy.answer(spy.ask("x"))["error"]
+        assert spy.answer(spy.ask("2"))["text"] == "one 2"
+        spy.send("event", {"event_type": "wake"})
+        spy.send("nodes/desk/heard", {"text": "hello"})
+        spy.send("cmd/stop", "stop")
+        wait_until(lambda: told == ["wake", "hello", "interrupt"])
+
+
+def test_the_examples_run(mosquitto, tmp_path, monkeypatch):
+    (tmp_path / "config.yaml").write_text(
+        f"mqtt: {{url: '{mosquitto.url}'}}\nagent: {{trust_anonymous_broker: true}}"
+    )
+    monkeypatch.setenv("EMBODY_CONFIG", str(tmp_path / "config.yaml"))
+    with Spy(mosquitto.port) as spy, ExitStack() as stack:
+        stack.callback(subprocess.Popen([sys.executable, EXAMPLES / "brain.py"]).kill)
+        spy.wait_for_agent()
+        subprocess.run([sys.executable, EXAMPLES / "report.py"], check=True)
+        assert spy.changes("state")[:2] == ["idle", "thinking"] and "using nightly backup…" in spy.all(
+            "label"
+        )
+        assert spy.answer(spy.ask("one two"))["text"] == "two one"
