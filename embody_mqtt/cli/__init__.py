@@ -15,6 +15,7 @@ from embody_mqtt import __version__
 from embody_mqtt.cli import (
     ask,
     broker,
+    chat,
     config,
     demo,
     doctor,
@@ -52,6 +53,7 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.command(cls=chat.WithBareStt)(chat.chat)
 app.add_typer(install.install, name="install")
 app.add_typer(install.uninstall, name="uninstall")
 app.add_typer(config.app, name="config")

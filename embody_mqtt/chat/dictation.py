@@ -1,0 +1,47 @@
+"""One spoken message, from this machine's microphone."""
+
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from time import monotonic
+
+from embody_mqtt.config import Config
+from embody_mqtt.errors import AudioError
+from embody_mqtt.node.voice.listening.detectors import SpeechDetector
+from embody_mqtt.node.voice.listening.microphone import capture
+from embody_mqtt.node.voice.listening.recording import Block, Cause, Recording
+from embody_mqtt.node.voice.stt import open_recogniser
+
+_DEAD_SECONDS = 5
+
+
+class Dictation:
+    def __init__(self, config: Config) -> None:
+        """Loads the models. Raises EngineError."""
+        self._settings = config.voice_input
+        self._recogniser = open_recogniser(config)
+        self._recogniser.load()
+        self._detector = SpeechDetector()
+
+    def listen(self, tell: Callable[[str], object]) -> str:
+        """Until the speaker falls silent; "" if nobody speaks. Raises AudioError and EngineError."""
+        settings = self._settings
+        blocks: SimpleQueue[Block] = SimpleQueue()
+        self._detector.reset()
+        with capture(settings.mic_source, blocks.put):
+            tell("Listening…")
+            now = monotonic()
+            recording = Recording(
+                Cause.ENTER,
+                now,
+                closing_silence=settings.closing_silence,
+                wait_until=now + settings.wait_seconds,
+            )
+            while not recording.is_over(recording.ended, settings.max_seconds):
+                try:
+                    block = blocks.get(timeout=_DEAD_SECONDS)
+                except Empty:
+                    raise AudioError("the microphone sends nothing; was it unplugged?") from None
+                recording.add(block, self._detector.chance(block.samples))
+        text = self._recogniser.transcribe(recording.samples) if recording.has_speech else ""
+        tell(f"Heard: {text}" if text else "Heard nothing.")
+        return text
