@@ -1,6 +1,7 @@
 """The cost of a frame of the face, at 800x480 with the CPU throttled: python -m benchmarks.face"""
 
 import argparse
+import json
 import mimetypes
 import shutil
 import statistics
@@ -19,7 +20,7 @@ POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src '
 THROTTLE = 4
 ROUNDS = 3
 ROUND_SECONDS = 4
-# One byte kept on each frame for ten minutes is more than this; compiled code settles within it.
+# One byte kept on each frame for ten minutes is more than this.
 HEAP_NOISE_KIB = 32
 
 PUT_CHARACTER = """async themes => {
@@ -105,11 +106,22 @@ def measure_frames(page: Page, tools: CDPSession, theme: str, card: Scorecard) -
     card.at_most(f"{theme}: filters", page.locator("filter, [filter]").count(), 0)
 
 
+def _data_kib(tools: CDPSession) -> float:
+    """All that the page keeps, but for compiled code, which the engine goes on refining for minutes."""
+    chunks: list[str] = []
+    tools.on("HeapProfiler.addHeapSnapshotChunk", lambda event: chunks.append(event["chunk"]))
+    tools.send("HeapProfiler.takeHeapSnapshot")
+    snapshot = json.loads("".join(chunks))
+    meta, nodes = snapshot["snapshot"]["meta"], snapshot["nodes"]
+    fields, code = meta["node_fields"], meta["node_types"][0].index("code")
+    kinds, sizes = (nodes[fields.index(name) :: len(fields)] for name in ("type", "self_size"))
+    return sum(size for kind, size in zip(kinds, sizes, strict=True) if kind != code) / 1024
+
+
 def measure_heap(page: Page, tools: CDPSession, minutes: float, card: Scorecard) -> None:
     def heap_after(seconds: float) -> float:
         page.wait_for_timeout(seconds * 1000)
-        tools.send("HeapProfiler.collectGarbage")
-        return _metrics(tools)["JSHeapUsedSize"] / 1024
+        return _data_kib(tools)
 
     put_character(page, "minnie")
     page.evaluate(KEEP_BUSY)

@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from embody_mqtt.config import Config, Endpoint, default_config_path, load_config, state_folder
-from embody_mqtt.config.fields import Section
 from embody_mqtt.config.schema import IGNORED_KEYS
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.install.yaml_file import YamlFile
 from embody_mqtt.protocol.vocabulary import Mood, State
+from tests.test_contract import keys
 
 # Every section that hermes-embodiment has, in its style.
 EMBODIMENT = """\
@@ -215,10 +215,6 @@ def test_show_prints_what_is_in_effect_without_secrets(path):
 
 
 def test_the_manual_lists_exactly_the_keys_of_the_schema():
-    def keys(section, above=""):
-        for name, value in section:
-            yield from keys(value, f"{above}{name}.") if isinstance(value, Section) else [above + name]
-
     manual = (Path(__file__).parents[1] / "docs" / "configuration.md").read_text()
     table = manual.partition("## Keys")[2].partition("\n## ")[0]
     assert sorted(re.findall(r"(?m)^\| `([\w.]+)` \|", table)) == sorted(keys(Config()))

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment
 
-from embody_mqtt.chat.printable import printable
+from embody_mqtt.printable import printable
 
 # Rich would leave out what looks like HTML, as in List<String>, and the addresses of reference links.
 _PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"]).disable("reference")

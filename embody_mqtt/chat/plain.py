@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from embody_mqtt.chat.printable import printable
+from embody_mqtt.printable import printable
 from embody_mqtt.protocol.messages import Question
 
 

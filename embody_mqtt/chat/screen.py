@@ -17,8 +17,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from embody_mqtt.chat.markdown import draw, split_finished
-from embody_mqtt.chat.printable import printable
 from embody_mqtt.chat.questions import read_answer
+from embody_mqtt.printable import printable
 from embody_mqtt.protocol.commands import Answer
 from embody_mqtt.protocol.messages import Question, QuestionKind
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, NodeId, load
-from embody_mqtt.cli.terminal import printable
 from embody_mqtt.errors import AskError, EmbodyError
+from embody_mqtt.printable import printable
 
 
 def ask(

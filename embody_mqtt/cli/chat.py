@@ -9,8 +9,8 @@ import typer
 from typer.core import TyperCommand
 
 from embody_mqtt.cli.options import ConfigPath, load
-from embody_mqtt.cli.terminal import printable
 from embody_mqtt.errors import EmbodyError
+from embody_mqtt.printable import printable
 
 
 class WithBareStt(TyperCommand):

@@ -1,7 +1,8 @@
 from embody_mqtt.cli.options import ConfigPath, load
 from embody_mqtt.cli.run import FacePort
-from embody_mqtt.cli.terminal import printable, tell, typed_lines, until_stopped, wait_for_ever
+from embody_mqtt.cli.terminal import tell, typed_lines, until_stopped, wait_for_ever
 from embody_mqtt.errors import PayloadError
+from embody_mqtt.printable import printable
 
 
 def demo(port: FacePort = None, config_path: ConfigPath = None) -> None:

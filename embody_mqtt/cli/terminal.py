@@ -1,7 +1,6 @@
 """What the commands that keep running share: their log, their lines, and how they end."""
 
 import logging
-import re
 import signal
 import sys
 import time
@@ -44,8 +43,3 @@ def typed_lines() -> Iterator[str]:
 def tell(subject: str, text: str) -> None:
     # Flushed, because a service's output is a pipe.
     print(f"{subject:<8} {text}", flush=True)
-
-
-def printable(text: str) -> str:
-    """An agent's words must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

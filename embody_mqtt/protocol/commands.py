@@ -173,7 +173,7 @@ class Ask(Command):
     keep: Switch = False
     # Replace the running turn, where the default is to wait for it.
     interrupt: Switch = False
-    attachments: Annotated[tuple[Attachment, ...], Field(max_length=limits.ATTACHMENTS)] = ()
+    attachments: Annotated[tuple[Attachment, ...], Field(max_length=limits.ATTACHMENTS, fail_fast=True)] = ()
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -197,7 +197,7 @@ class NewConversation(Command):
     max_bytes = limits.MEDIA_BYTES
 
     action: Word[Literal["new"]] = "new"
-    messages: tuple[Utterance, ...] = ()
+    messages: Annotated[tuple[Utterance, ...], Field(fail_fast=True)] = ()
 
 
 class Stop(Command):
