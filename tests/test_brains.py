@@ -67,11 +67,11 @@ def brain(broker, name, **settings):
         yield spy
 
 
-def follows_the_contract(spy, *, can_fail=True):
+def follows_the_contract(spy, *, can_fail=True, streamed=0):
     answer = spy.answer(spy.ask("--help me"))
     assert (answer["text"].strip(), answer["error"]) == (REPLY, None) and "thinking" in spy.all("state")
     slow = spy.ask("go @slow")
-    spy.wait_json("reply", id=slow)
+    wait_until(lambda: len(spy.pieces(slow)) > streamed, 60)
     spy.send("cmd/stop", "stop")
     assert spy.answer(slow)["stopped"]
     if can_fail:
@@ -100,7 +100,7 @@ def test_real_hermes_through_acp(mosquitto, tmp_path):
         ]
         with brain(mosquitto, "acp", command=command, folder=hermes.workspace) as spy:
             # Hermes gives a failed model call as the text of its answer.
-            follows_the_contract(spy, can_fail=False)
+            follows_the_contract(spy, can_fail=False, streamed=2)
             victim = hermes.workspace / "disposable"
             victim.mkdir()
             hermes.model.scripts["wipe"] = shell(f"rm -rf {victim}")

@@ -50,7 +50,7 @@ def test_a_speakers_monitor_is_no_microphone(mosquitto, desk):
     with SoundServer() as sound, Spy(mosquitto.port) as spy:
         sound.pactl("unload-module", "module-remap-source")
         with desk(sound.env):
-            wait_until(lambda: settings(spy).get("volume"))
+            spy.wait("nodes/desk/status", "online")
             spy.send("nodes/desk/cmd/mic_gain", "10")
             assert "does not offer mic_gain" in spy.wait_json("errors")["error"]
 

@@ -1,5 +1,6 @@
 """The blueprints that ask, announce, notify and react, each fired in real Home Assistant."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -24,7 +25,18 @@ def pool():
 
 
 def use(home, blueprint, **inputs):
-    return home.ha.use_blueprint(f"{blueprint}.yaml", **{"persona": PERSONA, **inputs})
+    entity = home.ha.use_blueprint(f"{blueprint}.yaml", **{"persona": PERSONA, **inputs})
+
+    def has_subscribed():
+        home.spy.send("event", {"event_type": "wake"})
+        time.sleep(0.1)
+        return "/event" in str(
+            home.ha.ws("trace/list", domain="automation", item_id=entity.partition(".")[2])
+        )
+
+    if blueprint.endswith("tell_my_phone"):
+        wait_until(has_subscribed, 30)
+    return entity
 
 
 def run(home, script, **fields):
@@ -281,6 +293,7 @@ def test_a_phone_can_be_spared_questions_and_failures(home, phones):
         home.ha.wait("binary_sensor.minnie_needs_attention", "on")
         for kind in ("turn_failed", "turn_finished"):
             home.spy.send("event", {"event_type": kind, "platform": "cli", "seconds": 600})
+            wait_until(lambda kind=kind: home.ha.attributes("event.minnie_event").get("event_type") == kind)
         assert mine.next()["title"] == "Minnie has finished"
 
 

@@ -64,7 +64,8 @@ def test_a_telegram_conversation_moves_the_body_but_its_text_stays_out(plugin):
     hook("post_llm_call", assistant_response="PRIVATE")
     hook("on_session_end", completed=True)
     spy.wait_json("event", event_type="turn_finished")
-    assert spy.latest("question") == "none" and "PRIVATE" not in str(spy.messages)
+    spy.wait("question", "none")
+    assert "PRIVATE" not in str(spy.messages)
 
 
 def test_the_tools_offer_the_whole_vocabulary():

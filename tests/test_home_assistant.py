@@ -198,8 +198,8 @@ def test_home_assistant_has_no_complaint(home):
         r"(?m)^.*(?:WARNING|ERROR).*\[homeassistant.(?:components.mqtt|helpers.template|components.recorder).*",
         home.ha.log,
     )
-    # It does say so when the broker goes away.
-    assert not [line for line in complaints if not re.search("onnect", line)], json.dumps(
+    # It does say so when the broker goes away, and when a test calls an action with too much text.
+    assert not [line for line in complaints if not re.search("onnect|for call_service", line)], json.dumps(
         complaints, indent=1
     )
     assert not [each for each in home.ha.ws("repairs/list_issues")["issues"] if each["domain"] == "mqtt"]

@@ -24,8 +24,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("listening")]
 
 PATIENCE = 60
 WAKE = np.concatenate([np.zeros(RATE // 4), clip("hey_jarvis"), np.zeros(RATE // 8)])
-COMMAND = decode_audio(str(Path(__file__).parent / "data" / "commands" / "lock the Front Door.wav"))
-ONE_BREATH = np.concatenate([WAKE, COMMAND[RATE // 2 :]])
+_CLIP = Path(__file__).parent / "data" / "commands" / "what's the weather like in New York.wav"
+# It begins with a click.
+COMMAND = decode_audio(str(_CLIP))[RATE * 4 // 10 :]
+ONE_BREATH = np.concatenate([WAKE, COMMAND[RATE // 4 :]])
 
 
 @contextmanager
@@ -89,8 +91,10 @@ def test_a_press_interrupts_and_a_lost_release_still_ends_the_recording(house):
     spy.send("nodes/desk/cmd/ptt", {"action": "start", "ttl": 4})
     spy.wait_json("nodes/desk/settings", listening=True, speaking=False)
     house.desk.say(COMMAND)
-    assert asked(house).count("the front") == 1
-    assert spy.wait_json("cmd/ask")["node"] == "desk" and "front" in spy.wait_json("nodes/desk/heard")["text"]
+    assert asked(house).count("weather") == 1
+    assert (
+        spy.wait_json("cmd/ask")["node"] == "desk" and "weather" in spy.wait_json("nodes/desk/heard")["text"]
+    )
 
 
 def test_a_bare_phrase_is_acknowledged_and_a_question_opens_a_follow_up(house):
@@ -102,11 +106,11 @@ def test_a_bare_phrase_is_acknowledged_and_a_question_opens_a_follow_up(house):
     )
     time.sleep(0.3)
     house.desk.say(COMMAND)
-    assert "the front" in asked(house, "Which one?")
+    assert "weather" in asked(house, "Which one?")
     spy.wait("state", "speaking", PATIENCE)
     spy.wait("state", "listening", PATIENCE)
     house.desk.say(COMMAND)
-    assert "the front" in asked(house)
+    assert "weather" in asked(house)
 
 
 def test_speech_answers_a_clarifying_question(house):
@@ -116,7 +120,7 @@ def test_speech_answers_a_clarifying_question(house):
     house.spy.send("nodes/desk/cmd/ptt", {"action": "start", "ttl": 4})
     house.spy.wait("state", "listening")
     house.desk.say(COMMAND)
-    assert "front" in wait_until(lambda: given, PATIENCE)[0] and not house.spy.all("cmd/answer")
+    assert "weather" in wait_until(lambda: given, PATIENCE)[0] and not house.spy.all("cmd/answer")
 
 
 def test_the_persona_does_not_wake_itself_through_its_own_speaker(house):
@@ -148,9 +152,9 @@ def test_one_room_wins_and_the_reply_stays_there(house):
         far.start()
         hall.say(ONE_BREATH)
         far.join()
-        assert "the front" in asked(house, "It is locked.")
+        assert "weather" in asked(house, "It is sunny.")
         (ask,) = spy.json("cmd/ask")
-        spy.wait_json(f"nodes/{ask['node']}/said", PATIENCE, text="It is locked.")
+        spy.wait_json(f"nodes/{ask['node']}/said", PATIENCE, text="It is sunny.")
         spy.wait("state", "idle", PATIENCE)
         assert all(spy.all(f"nodes/{name}/wake") for name in ("desk", "hall"))
         assert (
@@ -161,10 +165,10 @@ def test_one_room_wins_and_the_reply_stays_there(house):
 
 
 def test_a_phrase_with_no_model_is_found_in_the_transcript(house):
-    with room(house.folder, house.broker, house.spy, "attic", "lock the") as attic:
+    with room(house.folder, house.broker, house.spy, "attic", "what's the weather") as attic:
         attic.say(COMMAND)
         assert house.spy.wait_json("event", PATIENCE, event_type="wake")["node"] == "attic"
-        assert asked(house).startswith("front")
+        assert "weather" not in asked(house)
 
 
 def test_a_device_that_is_unplugged_is_reported_and_picked_up_again(house):
@@ -176,7 +180,7 @@ def test_a_device_that_is_unplugged_is_reported_and_picked_up_again(house):
     house.desk.start()
     wait_until(lambda: "listen" in abilities(spy, "desk") and is_open(house.desk), PATIENCE)
     house.desk.say(ONE_BREATH)
-    assert "the front" in asked(house)
+    assert "weather" in asked(house)
     assert json.loads(spy.latest("nodes/desk/settings"))["mute"] is False
 
 

@@ -21,6 +21,7 @@ DEFAULT_COMMAND = ("hermes-acp",)
 _POLL_SECONDS = 0.05
 # An agent that ignores a cancel for this long is ended.
 _CANCEL_SECONDS = 5
+_QUIET_SECONDS = 0.5
 
 
 class AcpAgent(Brain):
@@ -36,6 +37,7 @@ class AcpAgent(Brain):
         self._process: asyncio.subprocess.Process | None = None
         self._session: str | None = None
         self._turn: tuple[Request, SimpleQueue[str | None]] | None = None
+        self._updates = 0
         self._starting = threading.Lock()
 
     def check(self) -> None:
@@ -69,9 +71,9 @@ class AcpAgent(Brain):
             try:
                 while not prompting.done() and not request.stopped.is_set():
                     await asyncio.wait([prompting], timeout=_POLL_SECONDS)
-                if not prompting.done() and self._session:
-                    await self._agent.cancel(self._session)
-                await asyncio.wait_for(prompting, _CANCEL_SECONDS)
+                await asyncio.wait_for(
+                    prompting if prompting.done() else self._cancel(prompting), _CANCEL_SECONDS
+                )
             except RequestError as error:
                 raise BrainError(redacted(f"{self._argv[0]} refused: {error}")) from None
             except OSError:
@@ -79,6 +81,16 @@ class AcpAgent(Brain):
                 raise BrainError(f"{self._argv[0]} has ended; it starts again with the next ask") from None
             finally:
                 self._turn = None
+
+    async def _cancel(self, prompting: asyncio.Future[None]) -> None:
+        if self._session:
+            await self._agent.cancel(self._session)
+        await prompting
+        # An agent may go on sending after it has confirmed, and those words would open the next answer.
+        seen = None
+        while seen != self._updates:
+            seen = self._updates
+            await asyncio.sleep(_QUIET_SECONDS)
 
     async def _prompt(self, request: Request) -> None:
         from acp.schema import ImageContentBlock, TextContentBlock
@@ -116,6 +128,7 @@ class AcpAgent(Brain):
     # What the agent calls.
 
     async def session_update(self, session_id: str, update: Any, **_: object) -> None:
+        self._updates += 1
         if not self._turn:
             return
         request, words = self._turn

@@ -3,10 +3,15 @@
 import logging
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import NoReturn
+
+# The main thread never waits longer: it would sleep through a signal that another thread takes.
+_SIGNAL_SECONDS = 0.2
 
 
 @contextmanager
@@ -28,16 +33,26 @@ def _unwind(number: int, _frame: object) -> NoReturn:
 
 def wait_for_ever() -> NoReturn:
     while True:
-        # Not signal.pause(), which sleeps through a signal that another thread takes.
-        time.sleep(0.2)
+        time.sleep(_SIGNAL_SECONDS)
 
 
 def typed_lines() -> Iterator[str]:
     """Ends at once where there is no terminal to read, as in a service or a background job."""
     signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-    with suppress(OSError):
-        for line in sys.stdin.buffer if sys.stdin else ():
-            yield line.decode(errors="replace").strip()
+    lines: SimpleQueue[str | None] = SimpleQueue()
+
+    def read() -> None:
+        with suppress(OSError):
+            for line in sys.stdin.buffer if sys.stdin else ():
+                lines.put(line.decode(errors="replace").strip())
+        lines.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        with suppress(Empty):
+            if (line := lines.get(timeout=_SIGNAL_SECONDS)) is None:
+                return
+            yield line
 
 
 def tell(subject: str, text: str) -> None:

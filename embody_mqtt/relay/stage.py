@@ -5,16 +5,20 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from markdown_it import MarkdownIt
-
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Show
 
 
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:  # noqa: N802
-        """An image must bring its own bytes. A link stays text: a kiosk that follows one has no way back."""
-        return url.startswith("data:image/") and super().validateLink(url)
+def _html_of(markdown: str) -> str:
+    """An image must bring its own bytes. A link stays text: a kiosk that follows one has no way back."""
+    # Loaded on first use, so that the face is up sooner.
+    from markdown_it import MarkdownIt
+
+    class Closed(MarkdownIt):
+        def validateLink(self, url: str) -> bool:  # noqa: N802
+            return url.startswith("data:image/") and super().validateLink(url)
+
+    return str(Closed("js-default").disable("link").render(markdown))
 
 
 def staged(show: Show) -> dict[str, str] | None:
@@ -26,7 +30,7 @@ def staged(show: Show) -> dict[str, str] | None:
     # Rendering megabytes would starve the thread that keeps the face true.
     if len(show.content) > limits.MESSAGE_BYTES:
         return content | {"format": "text"}
-    return content | {"html": _Markdown("js-default").disable("link").render(show.content)}
+    return content | {"html": _html_of(show.content)}
 
 
 class Stage:

@@ -5,6 +5,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import cycle
 
 from tests.peers.waiting import wait_until
 
@@ -16,10 +18,19 @@ with EmbeddedBroker(int(sys.argv[1])):
 """
 
 
+# Each test process has a range of its own, below the ports that the system hands out. So a port stays free
+# while its server is down.
+_FIRST_PORT = 20_000 + os.getpid() % 48 * 250
+_PORTS = cycle(range(_FIRST_PORT, _FIRST_PORT + 250))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with socket.socket() as probe, suppress(OSError):
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(("127.0.0.1", port))
+            return port
+    return None
 
 
 def is_listening(port):

@@ -12,7 +12,7 @@ import numpy as np
 from tests.peers.waiting import wait_until
 
 RATE = 16_000
-_RAW = ["--raw", "--format=float32le", f"--rate={RATE}", "--channels=1", "--latency-msec=10"]
+_RAW = ["--raw", "--format=float32le", f"--rate={RATE}", "--channels=1"]
 
 
 class SoundServer(ExitStack):
@@ -77,11 +77,16 @@ class SoundServer(ExitStack):
     def say(self, samples):
         """Speak 16 kHz float samples into the microphone. Returns when they have been played."""
         audio = np.asarray(samples, np.float32).tobytes()
-        subprocess.run(["pacat", "--device=room", *_RAW], input=audio, env=self._whole_env(), check=True)
+        subprocess.run(
+            ["pacat", "--device=room", "--latency-msec=200", *_RAW],
+            input=audio,
+            env=self._whole_env(),
+            check=True,
+        )
 
     @contextmanager
     def recording(self, source="speaker.monitor"):
-        argv = ["parec", f"--device={source}", *_RAW]
+        argv = ["parec", f"--device={source}", "--latency-msec=10", *_RAW]
         with subprocess.Popen(argv, stdout=subprocess.PIPE, env=self._whole_env()) as process:
             try:
                 recording = Recording(process.stdout)
