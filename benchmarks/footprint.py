@@ -54,12 +54,12 @@ def get(port: int, path: str) -> socket.socket:
     return connection
 
 
-def first_page(*argv: str) -> float:
+def first_page(*argv: str, with_broker: bool = False) -> float:
     port, began = free_port(), time.perf_counter()
     with subprocess.Popen(
         [*argv, str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
-        wait_until(lambda: is_listening(port) and is_listening(18830), 30)
+        wait_until(lambda: is_listening(port) and (not with_broker or is_listening(18830)), 30)
         get(port, "/").close()
         seconds = time.perf_counter() - began
         process.kill()
@@ -68,7 +68,8 @@ def first_page(*argv: str) -> float:
 
 def measure_life(card: Scorecard) -> None:
     rounds = [
-        (first_page(PROGRAM, *NO_VOICE, "--port"), first_page(sys.executable, "-c", BARE)) for _ in range(5)
+        (first_page(PROGRAM, *NO_VOICE, "--port"), first_page(sys.executable, "-c", BARE, with_broker=True))
+        for _ in range(5)
     ]
     ours, bare = map(statistics.median, zip(*rounds, strict=True))
     card.at_most("first page / bare Flask and amqtt", ours / bare, 1.5, f"{ours:.2f} / {bare:.2f} s")
@@ -122,6 +123,7 @@ def measure_load(card: Scorecard, folder: Path) -> None:
 def main() -> int:
     card = Scorecard()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder)
         measure_life(card)
         measure_load(card, Path(folder))

@@ -3,6 +3,7 @@
 A command imports what it needs inside its function, so that `embody --help` loads no heavy library.
 """
 
+import io
 import os
 import sys
 import threading
@@ -81,6 +82,8 @@ def main() -> None:
     if hook.is_called(sys.argv[1:]):
         hook.hook()
     status: object = 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="embody")
     except EmbodyError as error:

@@ -142,7 +142,8 @@ def with_brain(config: Config, name: str | None) -> Config:
 def serving(config: Config, wanted: Collection[str], *, demo: bool = False) -> Iterator[Body]:
     """Says what runs only once all of it does, so that a failure is the one line printed."""
     with ExitStack() as stack:
-        broker = _start_broker(config, stack)
+        # The broker ends last, though it starts after the face, whose page needs none.
+        outermost = stack.enter_context(ExitStack())
         sleep_file = None if demo else state_folder() / f"{config.persona.id}.sleep"
         presence = Presence(config, Profile(kind="relay", rank=Rank.RUN), sleep_file=sleep_file)
         saved = SavedSettings(None if demo else settings_file(config))
@@ -151,6 +152,8 @@ def serving(config: Config, wanted: Collection[str], *, demo: bool = False) -> I
         for name, part in PARTS.items():
             why_not = part.why_not(config) if name in wanted else "left out by --only"
             lines[name] = partial(str, f"off: {why_not}") if why_not else part.start(body)
+            if name == "face":
+                broker = _start_broker(config, outermost)
         stack.enter_context(presence)
         _await_broker(presence)
         tell("persona", f"{config.persona.name} ({config.persona.id})")
