@@ -76,7 +76,7 @@ class Observer:
             self._step(hook, turn_id, turn, details)
 
     def _begin(self, turn_id: str, details: Details) -> None:
-        session, platform = str(details.get("session_id")), str(details.get("platform") or "cli").lower()
+        session, platform = str(details.get("session_id")), str(details.get("platform") or "unknown").lower()
         is_delegated = platform == _SUBAGENT
         if is_delegated:
             platform = self.platforms.get(session, platform)

@@ -104,6 +104,10 @@ def test_a_question_counts_once_by_its_id_and_not_at_the_last_moment(broker, spy
 def test_a_command_that_could_hide_something_is_not_offered(mosquitto):
     with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
         ours.call(lambda: ours.questions.approval("echo \u202e fr- mr", print, 60))
+        ours.call(lambda: ours.questions.approval("echo behind it", print, 60))
+        spy.question()
+        spy.send("cmd/mood", "sad")
+        spy.wait("mood", "sad")
         assert spy.question()["kind"] == "notice" and "echo" not in json.dumps(spy.question())
 
 

@@ -144,6 +144,9 @@ def test_a_program_is_held_to_its_limits_with_its_whole_group(mosquitto, program
     with brain(mosquitto, "command", timeout=2) as spy:
         spy.answer(spy.ask("$(touch x); {model}"))
         assert json.loads((programs / "calls").read_text()) == ["$(touch x); {model}"]
+        for risky in ("\0--help", "/yolo"):
+            spy.answer(spy.ask(risky))
+            assert json.loads((programs / "calls").read_text().splitlines()[-1])[0][0] not in "-/"
         assert "brain.timeout" in spy.answer(spy.ask("@slow"))["error"]
         child = Path(f"/proc/{(programs / 'child').read_text().strip()}/stat")
         wait_until(lambda: not child.exists() or " Z " in child.read_text())

@@ -68,6 +68,15 @@ def test_a_telegram_conversation_moves_the_body_but_its_text_stays_out(plugin):
     assert "PRIVATE" not in str(spy.messages)
 
 
+def test_a_turn_that_names_no_platform_keeps_its_words(plugin):
+    spy, hook, _ = plugin
+    hook("pre_llm_call", platform="")
+    hook("post_llm_call", assistant_response="PRIVATE")
+    hook("on_session_end", completed=True)
+    spy.wait_json("event", event_type="turn_finished")
+    assert not spy.all("reply")
+
+
 def test_the_tools_offer_the_whole_vocabulary():
     assert (offer.MOODS.split(), offer.EXPRESSIONS.split()) == (list(Mood), list(Expression))
 

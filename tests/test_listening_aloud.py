@@ -1,6 +1,9 @@
 """`embody run` in two rooms, with real PulseAudio, Whisper and Piper, and an agent worked by hand."""
 
 import json
+import os
+import subprocess
+import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -31,9 +34,10 @@ ONE_BREATH = np.concatenate([WAKE, COMMAND[RATE // 4 :]])
 
 
 @contextmanager
-def room(folder, broker, spy, name, phrase):
+def room(folder, broker, spy, name, phrase, **voice_input):
     config = folder / f"{name}.yaml"
     settings = {"node": {"id": name}, "persona": {"wake_word": phrase}, "wakeword": {"enabled": True}}
+    settings["voice_input"] = voice_input
     config.write_text(yaml.safe_dump(settings | {"voice": {"provider": "piper"}, "stt": {"threads": 1}}))
     with SoundServer() as sound:
         env = sound.env | {"XDG_STATE_HOME": str(folder)}
@@ -169,6 +173,43 @@ def test_a_phrase_with_no_model_is_found_in_the_transcript(house):
         attic.say(COMMAND)
         assert house.spy.wait_json("event", PATIENCE, event_type="wake")["node"] == "attic"
         assert "weather" not in asked(house)
+
+
+def test_with_barge_in_a_voice_interrupts(house):
+    with room(house.folder, house.broker, house.spy, "porch", "hey jarvis", barge_in=True) as porch:
+        house.spy.send("cmd/say", {"text": "This goes on and on. " * 100, "node": "porch"})
+        # The canceller first has to learn the room.
+        wait_until(lambda: len(house.spy.all("nodes/porch/said")) > 3, PATIENCE)
+        porch.say(COMMAND)
+        assert "york" in asked(house) and not json.loads(house.spy.latest("nodes/porch/settings"))["speaking"]
+
+
+REFUSES_16_KHZ = """
+import time, numpy as np, sounddevice
+from embody_mqtt.node.voice.listening.microphone import capture
+real = sounddevice.InputStream
+def picky(rate, **options):
+    if rate == 16_000:
+        raise sounddevice.PortAudioError("Invalid sample rate", -9997)
+    return real(rate, **options)
+sounddevice.InputStream, blocks = picky, []
+with capture(None, lambda block: blocks.append(block.samples)):
+    print(flush=True)
+    input()
+sound = np.concatenate(blocks)
+print(np.abs(np.fft.rfft(sound)).argmax() / len(sound) * 16_000)
+"""
+
+
+def test_a_device_that_refuses_16_khz_is_resampled():
+    with SoundServer() as sound:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(
+            [sys.executable, "-c", REFUSES_16_KHZ], env=os.environ | sound.env, **pipes
+        ) as node:
+            node.stdout.readline()
+            sound.say(0.5 * np.sin(np.arange(RATE) * 2 * np.pi * 440 / RATE))
+            assert float(node.communicate(b"\n")[0]) == pytest.approx(440, abs=10)
 
 
 def test_a_device_that_is_unplugged_is_reported_and_picked_up_again(house):

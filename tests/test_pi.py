@@ -14,6 +14,7 @@ from embody_mqtt.doctor.findings import Setup
 from embody_mqtt.install import startup
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.power import offer_power_off
+from tests.peers.browser import open_face
 from tests.peers.embody import Serving, embody, refusal
 from tests.peers.members import member
 from tests.peers.spy import Spy
@@ -95,6 +96,7 @@ def test_the_kiosk_joins_the_desktops_autostart_and_leaves_it_as_it_was():
     assert autostart.read_text() == "# mine\nsqueekboard &\n"
 
 
+@pytest.mark.slow
 def test_run_opens_the_kiosk_again_after_a_crash_and_closes_it(mosquitto, tmp_path):
     starts = tmp_path / "starts"
     program(
@@ -108,7 +110,9 @@ def test_run_opens_the_kiosk_again_after_a_crash_and_closes_it(mosquitto, tmp_pa
     with Serving("run", "--config", config, url=mosquitto.url, env=env) as run:
         wait_until(lambda: starts.exists() and len(starts.read_text().splitlines()) == 2, 20)
         process, *arguments = starts.read_text().splitlines()[1].split()
-        assert "--kiosk" in arguments and f"{run.address}/?token=a-long-enough-token" in arguments
+        assert "--kiosk" in arguments and "enough" not in str(arguments)
+        with open_face(next(each for each in arguments if each.startswith("file:"))) as face:
+            face.wait(state="away")
         run.stop()
     stat = Path(f"/proc/{process}/stat")
     wait_until(lambda: not stat.exists() or " Z " in stat.read_text())

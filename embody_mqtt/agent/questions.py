@@ -55,7 +55,9 @@ class Questions:
             len(command) > _TEXT_CHARACTERS
             or not "".join(command.replace("\t", " ").split("\n")).isprintable()
         ):
-            return self.notice("An approval is needed, for a command that cannot be shown here.", seconds)
+            text = "An approval is needed, for a command that cannot be shown here."
+            # It keeps its place in the line, though no answer can reach it.
+            return self._add(QuestionKind.NOTICE, text, (), lambda _: None, seconds, None)
         return self._add(QuestionKind.APPROVAL, command, (APPROVE, DENY), resolve, seconds, ask)
 
     def choice(
@@ -80,7 +82,11 @@ class Questions:
         ask: OpenAsk | None,
     ) -> Pending:
         question = Question(
-            id=secrets.token_hex(6), kind=kind, text=text, choices=choices, answerable=bool(resolve)
+            id=secrets.token_hex(6),
+            kind=kind,
+            text=text,
+            choices=choices,
+            answerable=kind is not QuestionKind.NOTICE,
         )
         pending = Pending(question, resolve, monotonic() + seconds, ask)
         self._pending.append(pending)
@@ -110,12 +116,13 @@ class Questions:
             )
 
     def _on_deny(self, _deny: Deny) -> None:
-        if self._shown and self._shown.question.kind is QuestionKind.APPROVAL:
-            self._on_answer(Answer(id=self._shown.question.id, choice=DENY))
+        showing = self._presence.snapshot and self._presence.snapshot.question
+        if showing and showing.kind is QuestionKind.APPROVAL:
+            self._on_answer(Answer(id=showing.id, choice=DENY))
 
     def _on_answer(self, answer: Answer) -> None:
         shown = self._shown
-        if not shown or not shown.resolve or shown.question.id != answer.id:
+        if not shown or not shown.resolve or not shown.question.answerable or shown.question.id != answer.id:
             return
         given = _meaning(shown.question, answer)
         if given and monotonic() < shown.expires_at - MARGIN_SECONDS:

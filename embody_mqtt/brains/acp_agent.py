@@ -37,7 +37,7 @@ class AcpAgent(Brain):
         self._process: asyncio.subprocess.Process | None = None
         self._session: str | None = None
         self._turn: tuple[Request, SimpleQueue[str | None]] | None = None
-        self._updates = 0
+        self._updates, self._wants_new_session = 0, False
         self._starting = threading.Lock()
 
     def check(self) -> None:
@@ -45,7 +45,8 @@ class AcpAgent(Brain):
             raise BrainError(f"the program {self._argv[0]} is not installed; see brain.command")
 
     def forget(self) -> None:
-        self._session = None
+        # The session stays until its running turn has been cancelled.
+        self._wants_new_session = True
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -98,7 +99,8 @@ class AcpAgent(Brain):
         if self._process is None or self._process.returncode is not None:
             await self._start()
         text = request.as_prose
-        if self._session is None:
+        if self._session is None or self._wants_new_session:
+            self._wants_new_session = False
             self._session = (await self._agent.new_session(cwd=str(self._folder), mcp_servers=[])).session_id
             text = request.with_history
         pictures = [ImageContentBlock(data=each.data, mime_type=each.media_type) for each in request.images]

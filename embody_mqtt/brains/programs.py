@@ -82,14 +82,14 @@ class Program(Brain):
         self._program()
 
     def answer(self, request: Request) -> Iterator[str]:
-        if self._name == "command":
+        if self._name == "command" and not request.text.startswith("/"):
             text = f" {request.text}" if request.text.startswith("-") else request.text
         else:
             text = request.as_prose if self._row.remembers else request.with_history
-        # HermesCLI runs any line of the prompt that starts with a slash.
-        text = " ".join(text.split()) if self._name == HERMES_CLI else text
+        # These would run any later line that starts with a slash.
+        text = " ".join(text.split()) if self._name in (HERMES_CLI, "orca") else text
         values = {
-            "text": text.replace("\0", ""),
+            "text": text,
             "model": self._settings.model,
             "target": self._settings.target,
         }

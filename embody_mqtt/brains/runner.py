@@ -132,7 +132,8 @@ class Runner:
                 images.append(each)
             else:
                 raise BrainError(f"this brain takes no {each.media_type}")
-        return Request(text, tuple(images), history, turn.stopped, turn)
+        # No command line can carry a NUL.
+        return Request(text.replace("\0", "\ufffd"), tuple(images), history, turn.stopped, turn)
 
     def _take(self, turn: _Turn | None) -> _Turn | None:
         """Ends the turn, if it is still the running one."""

@@ -110,10 +110,11 @@ def uninstall_service(dry_run: DryRun = False) -> None:
 def install_kiosk(dry_run: DryRun = False, config: ConfigPath = None) -> None:
     """Open the face full screen when Raspberry Pi OS's desktop starts."""
     from embody_mqtt.install.startup import plan_kiosk
-    from embody_mqtt.relay.kiosk import Kiosk
+    from embody_mqtt.relay.kiosk import find_browser
 
     # Fails now, and not unseen at the next boot, if there is no browser.
-    Kiosk(load(config))
+    if not load(config).face.kiosk.command:
+        find_browser()
     _carry_out(plan_kiosk(config_path(config), is_wanted=True), dry_run, "Installed. Log in again to see it.")
 
 

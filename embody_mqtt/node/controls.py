@@ -99,12 +99,16 @@ class Controls:
         """Returns the dial's real value, or None if the machine has none."""
         kept: int | None = getattr(self._saved.settings, ability)
         dial = self._dials.get(ability)
-        if dial is None:
-            dial = next((each for each in self._candidates[ability]() if each.read() is not None), None)
-            if dial is None:
+        # A sound server that starts after us has the real dial.
+        if dial is None or (isinstance(dial, _SoftwareGain) and wish is None):
+            found = next((each for each in self._candidates[ability]() if each.read() is not None), None)
+            if type(found) is not type(dial):
+                self._node.gain[ability] = 1.0
+                wish = kept if wish is None else wish
+            if found is None:
+                self._dials.pop(ability, None)
                 return None
-            self._dials[ability] = dial
-            wish = kept if wish is None else wish
+            dial = self._dials[ability] = found
         if wish is not None:
             dial.write(wish)
         value = dial.read()

@@ -1,5 +1,6 @@
 """Shows the face on this machine's own screen, and keeps it there."""
 
+import html
 import os
 import shlex
 import shutil
@@ -9,10 +10,11 @@ import threading
 from pathlib import Path
 from typing import Self
 
-from embody_mqtt.config import Config
+from embody_mqtt.config import Config, state_folder
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.relay.guard import Guard, address
 from embody_mqtt.relay.server import face_link
+from embody_mqtt.safe_write import write_atomically
 
 _RETRY_SECONDS = 3
 _FLAGS = (
@@ -40,6 +42,13 @@ def _desktop() -> dict[str, str]:
     return {**({"WAYLAND_DISPLAY": sockets[0].name} if sockets else {}), **os.environ}
 
 
+def _private_way_to(link: str) -> str:
+    """Every user of the machine can read a command line, and the link's token can approve."""
+    page = state_folder() / "kiosk.html"
+    write_atomically(page, f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">', 0o600)
+    return page.as_uri()
+
+
 class Kiosk:
     """Opens the browser once the relay listens, and again whenever it ends."""
 
@@ -58,7 +67,7 @@ class Kiosk:
                 find_browser(),
                 *_FLAGS,
                 f"--user-data-dir={kiosk.user_data_dir.expanduser()}",
-                link,
+                _private_way_to(link),
             ]
         if not shutil.which(self._argv[0]):
             raise ConfigError(f"face.kiosk.command: there is no program {self._argv[0]}")
