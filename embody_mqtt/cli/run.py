@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -23,6 +24,8 @@ def run(
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
+        # Importing makes little garbage, and searching for it takes a tenth of the start.
+        gc.disable()
         from embody_mqtt.cli.parts import choose_parts, serving, with_brain, with_options
 
         config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)
@@ -31,6 +34,7 @@ def run(
 
             config = with_engine(config, stt)
         with serving(config, choose_parts(only)) as body:
+            gc.enable()
             for _ in typed_lines():
                 for action in body.on_enter:
                     action()
