@@ -1,6 +1,7 @@
 """What the commands that keep running share: their log, their lines, and how they end."""
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -17,6 +18,8 @@ _SIGNAL_SECONDS = 0.2
 @contextmanager
 def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM both unwind the block, and the command then ends as a success."""
+    # sounddevice points descriptor 2 at nothing while PortAudio starts, and our lines would go with it.
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
     logging.basicConfig(format="embody: %(message)s")
     logging.getLogger("embody_mqtt").setLevel(logging.INFO)
     for number in (signal.SIGINT, signal.SIGTERM):
