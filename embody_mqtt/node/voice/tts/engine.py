@@ -1,12 +1,13 @@
 """What every engine is given, and what it gives."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from embody_mqtt.config.voice import Voice
+from embody_mqtt.errors import EngineError
 from embody_mqtt.protocol.node import Viseme
 
 Samples = NDArray[np.float32]
@@ -19,6 +20,13 @@ class Choice(NamedTuple):
     voice: str | None
     model: str | None
     settings: Voice
+
+    def voice_or_default(self, by_language: Mapping[str, str]) -> str:
+        language = self.settings.language
+        voice = self.voice or by_language.get(language.partition("-")[0])
+        if not voice:
+            raise EngineError(f"there is no default voice for {language}; name one in voice.voice_id")
+        return voice
 
 
 class Audio(NamedTuple):

@@ -41,10 +41,7 @@ def voice_file(voice: str, suffix: str = "") -> Path:
 
 class Piper:
     def __init__(self, choice: Choice) -> None:
-        language = choice.settings.language
-        self.voice = choice.voice or _VOICES.get(language.partition("-")[0], "")
-        if not self.voice:
-            raise EngineError(f"there is no default voice for {language}; name one in voice.voice_id")
+        self.voice = choice.voice_or_default(_VOICES)
         self._config = PiperConfig.from_dict(json.loads(voice_file(self.voice, ".json").read_bytes()))
         no_session: Any = None
         self._phonetics = PiperVoice(no_session, self._config, download_dir=cache_folder() / "piper")

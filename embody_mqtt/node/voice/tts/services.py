@@ -93,10 +93,7 @@ class Edge:
     def __init__(self, choice: Choice) -> None:
         from edge_tts import Communicate
 
-        language = choice.settings.language
-        self.voice = choice.voice or _EDGE_VOICES.get(language.partition("-")[0], "")
-        if not self.voice:
-            raise EngineError(f"there is no default voice for {language}; name one in voice.voice_id")
+        self.voice = choice.voice_or_default(_EDGE_VOICES)
         self._communicate = Communicate
 
     def speak(self, text: str) -> Iterator[Audio]:
