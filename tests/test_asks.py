@@ -1,15 +1,22 @@
 """Asks, replies and questions on real brokers, with an agent that the test works by hand."""
 
 import json
+import time
+from contextlib import contextmanager
 
 import pytest
 
 from embody_mqtt.agent.questions import MARGIN_SECONDS
 from embody_mqtt.agent.trust import may_approve, why_no_asks
+from embody_mqtt.bus.asking import Asker
+from embody_mqtt.bus.client import Client
+from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.director import asks
+from embody_mqtt.errors import AskError
+from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.report import Rank
 from tests.peers.embody import refusal
-from tests.peers.members import agent, config_for, member
+from tests.peers.members import QUICK, agent, config_for, member
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -74,6 +81,70 @@ def test_an_ask_that_was_open_when_the_broker_died_gets_one_error(mosquitto):
         mosquitto.start()
         assert all("went away" in spy.answer(each)["error"] for each in (running, waiting))
         assert ours.started.qsize() == 1
+
+
+@contextmanager
+def taken_ask(broker, ours, timing=STANDARD):
+    """The asker's client, the pieces to come, and the agent's end of the reply."""
+    with Client(config_for(broker.url), timing) as client:
+        asker = Asker(client)
+        assert client.roll_call().snapshot
+        pieces = asker.ask(Ask(text="hello"))
+        assert next(pieces).seq == 0
+        yield client, pieces, ours.started.get(timeout=10)[1]
+
+
+@contextmanager
+def cut_off(client):
+    client.loop.call(lambda: client.link.drop("the Wi-Fi dropped", wait=60))
+    wait_until(lambda: not client.is_connected)
+    yield
+    time.sleep(0.2)
+    client.loop.call(client.link.open)
+
+
+@pytest.mark.timeout(20)
+def test_an_asker_that_missed_the_end_does_not_wait_for_ever(mosquitto):
+    with agent(mosquitto) as ours, taken_ask(mosquitto, ours) as (client, pieces, reply):
+        with cut_off(client):
+            ours.call(lambda: reply.finish("unheard"))
+        with pytest.raises(AskError, match="went away"):
+            next(pieces)
+
+
+@pytest.mark.timeout(20)
+def test_an_answer_with_a_hole_in_it_is_an_error(mosquitto):
+    with agent(mosquitto) as ours, taken_ask(mosquitto, ours) as (client, pieces, reply):
+        with cut_off(client):
+            ours.call(lambda: reply.write("Do not "))
+        wait_until(lambda: client.is_connected)
+        ours.call(lambda: reply.finish("open the door."))
+        with pytest.raises(AskError, match="part of the answer was lost"):
+            next(pieces)
+
+
+@pytest.mark.timeout(20)
+def test_an_ask_that_every_member_forgot_ends(mosquitto):
+    with agent(mosquitto, timing=QUICK) as ours, taken_ask(mosquitto, ours, QUICK) as (_, pieces, reply):
+        ours.call(lambda: (ours.presence._asks._open.clear(), reply.abandon()))
+        with pytest.raises(AskError, match="went away"):
+            next(pieces)
+
+
+@pytest.mark.timeout(30)
+def test_a_long_silent_turn_outlasts_a_blip(mosquitto):
+    with agent(mosquitto, timing=QUICK) as ours, taken_ask(mosquitto, ours, QUICK) as (client, pieces, reply):
+        with cut_off(client):
+            pass
+        ours.call(lambda: ours.presence.loop.alarm(lambda: reply.finish("done")).after(7))
+        assert [piece.text for piece in pieces] == ["done"]
+
+
+def test_an_ask_is_on_record_before_it_is_acknowledged(mosquitto):
+    with agent(mosquitto), Spy(mosquitto.port) as spy:
+        spy.wait_json("reply", id=spy.ask("a", id="first"))
+        told = [topic.split("/")[0] for topic, payload in spy.messages if '"first"' in payload]
+        assert told[:3] == ["cmd", "members", "reply"]
 
 
 def test_a_question_counts_once_by_its_id_and_not_at_the_last_moment(broker, spy):

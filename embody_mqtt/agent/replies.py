@@ -88,10 +88,11 @@ class Replies:
         return ReplyStream(self, ask)
 
     def send(self, stream: ReplyStream, reply: Reply) -> None:
-        self._presence.write(topics.REPLY, reply.encode())
+        # The report goes first: an ask that was acknowledged but not on record would have nobody to end it.
         if not reply.final and reply.id not in self._open:
             self._open[reply.id] = stream
             self._report()
+        self._presence.write(topics.REPLY, reply.encode())
 
     def release(self, stream: ReplyStream) -> None:
         if self._open.pop(stream.ask.id, None):

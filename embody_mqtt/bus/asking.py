@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from math import inf
+from enum import Enum, auto
 from queue import Empty, SimpleQueue
 from time import monotonic
 
@@ -11,51 +11,73 @@ from embody_mqtt.errors import AskError
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, Reply, Snapshot
+from embody_mqtt.protocol.report import Report
 
 ACKNOWLEDGE_SECONDS = 5
 # Longer than a change of director, after which the new one would end the ask itself.
 _LOST_SECONDS = 3
 
 
+class _Sign(Enum):
+    # An agent's report lists the ask as open.
+    HELD = auto()
+    # The broker or the director is gone, and the answer's end may have gone with it.
+    LOST = auto()
+
+
 class Asker:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._heard: dict[str, SimpleQueue[Reply | Snapshot | None]] = {}
+        self._heard: dict[str, SimpleQueue[Reply | _Sign]] = {}
         client.on_message(topics.REPLY, Reply, self._on_reply)
+        client.on_message(topics.member(topics.ANY), Report, self._on_report)
         client.follow(self._on_snapshot)
 
     def ask(self, ask: Ask) -> Iterator[Reply]:
-        """Every piece, up to the final one. Raises AskError when none can be expected."""
+        """Every piece, up to the final one. Raises AskError when none can be expected, or one is missing."""
         ask_id = ask.id or secrets.token_hex(8)
         heard = self._heard[ask_id] = SimpleQueue()
         try:
             self._client.send(ask.model_copy(update={"id": ask_id}))
-            yield from _follow(heard)
+            yield from _follow(heard, self._client.timing.gone_after + _LOST_SECONDS)
         finally:
             del self._heard[ask_id]
 
     def _on_reply(self, _topic: str, reply: Reply) -> None:
-        if heard := self._heard.get(reply.id):
-            heard.put(reply)
+        self._tell(reply.id, reply)
+
+    def _on_report(self, _topic: str, report: Report) -> None:
+        for ask in report.asks:
+            self._tell(ask.id, _Sign.HELD)
 
     def _on_snapshot(self, snapshot: Snapshot | None) -> None:
-        for heard in list(self._heard.values()):
-            heard.put(snapshot)
+        if snapshot is None and self._heard:
+            for ask_id in list(self._heard):
+                self._tell(ask_id, _Sign.LOST)
+            # An agent that still holds an ask then says so at once.
+            self._client.write(topics.ROLL, "client")
+
+    def _tell(self, ask_id: str, news: Reply | _Sign) -> None:
+        if heard := self._heard.get(ask_id):
+            heard.put(news)
 
 
-def _follow(heard: SimpleQueue[Reply | Snapshot | None]) -> Iterator[Reply]:
-    acknowledge_by, found_by = monotonic() + ACKNOWLEDGE_SECONDS, inf
+def _follow(heard: SimpleQueue[Reply | _Sign], patience: float) -> Iterator[Reply]:
+    """The director ends an orphaned ask, but that word can be lost too. So only signs of life buy time."""
+    deadline, cause, seq = monotonic() + ACKNOWLEDGE_SECONDS, "no agent took the ask", 0
     while True:
-        deadline = min(acknowledge_by, found_by)
         try:
-            news = heard.get(timeout=None if deadline == inf else max(0, deadline - monotonic()))
+            news = heard.get(timeout=max(0, deadline - monotonic()))
         except Empty:
-            is_taken = acknowledge_by == inf
-            raise AskError(AGENT_GONE if is_taken else "no agent took the ask") from None
+            raise AskError(cause) from None
+        if news is _Sign.LOST:
+            deadline = min(deadline, monotonic() + _LOST_SECONDS)
+            continue
+        deadline, cause = monotonic() + patience, AGENT_GONE
         if isinstance(news, Reply):
-            acknowledge_by = inf
+            if news.seq > seq + 1 and not news.error:
+                raise AskError("part of the answer was lost with the connection to the broker")
+            seq = news.seq
             yield news
             if news.final:
                 return
-        else:
-            found_by = inf if news else min(found_by, monotonic() + _LOST_SECONDS)
