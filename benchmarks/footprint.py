@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import BareClient, Scorecard
@@ -36,6 +37,7 @@ app.run("127.0.0.1", int(sys.argv[1]))
 """
 NO_VOICE = ("run", "--only", "face,leds,controls")
 PREFIX = "embody/assistant/"
+STARTS = 31
 CROWD, EVENTS, BATCH = 20, 100_000, 100
 
 
@@ -54,25 +56,27 @@ def get(port: int, path: str) -> socket.socket:
     return connection
 
 
-def first_page(*argv: str, with_broker: bool = False) -> float:
+def first_answer(*argv: str, path: str = "/", with_broker: bool = False) -> float:
     port, began = free_port(), time.perf_counter()
     with subprocess.Popen(
         [*argv, str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
         wait_until(lambda: is_listening(port) and (not with_broker or is_listening(18830)), 30)
-        get(port, "/").close()
+        get(port, path).close()
         seconds = time.perf_counter() - began
         process.kill()
     return seconds
 
 
 def measure_life(card: Scorecard) -> None:
+    ours = partial(first_answer, PROGRAM, *NO_VOICE, "--port")
     rounds = [
-        (first_page(PROGRAM, *NO_VOICE, "--port"), first_page(sys.executable, "-c", BARE, with_broker=True))
-        for _ in range(5)
+        (ours(), first_answer(sys.executable, "-c", BARE, with_broker=True), ours(path="/state.json"))
+        for _ in range(STARTS)
     ]
-    ours, bare = map(statistics.median, zip(*rounds, strict=True))
-    card.at_most("first page / bare Flask and amqtt", ours / bare, 1.5, f"{ours:.2f} / {bare:.2f} s")
+    page, bare, state = map(statistics.median, zip(*rounds, strict=True))
+    detail = f"{page:.2f} / {bare:.2f} s; the first state after {state:.2f} s"
+    card.at_most("first page / bare Flask and amqtt", page / bare, 1.5, detail)
     with Serving(*NO_VOICE) as run:
         time.sleep(2)
         before, _ = usage(run.process)

@@ -13,7 +13,7 @@ import pytest
 import typer.main
 
 import embody_mqtt
-from embody_mqtt.cli import app
+from embody_mqtt.cli.app import make_app
 from embody_mqtt.config import Config, load_config
 from embody_mqtt.config.fields import Section
 from embody_mqtt.install.hermes import plan_uninstall
@@ -22,7 +22,8 @@ from embody_mqtt.node.voice import tts
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.vocabulary import Expression, Mood, State, Zone
 from embody_mqtt.recording.format import read_moments
-from embody_mqtt.relay import Relay
+from embody_mqtt.relay.relay import Relay
+from embody_mqtt.relay.server import Server
 from scripts.write_schemas import FILE, MODELS, schemas
 from tests.peers.members import member
 
@@ -32,7 +33,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def commands(command=None, name="embody"):
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(make_app())
     yield name
     yield from (
         f"{name} {flag}"
@@ -55,7 +56,9 @@ def public_names():
     yield from (f"topic {value}" for name, value in vars(topics).items() if name.isupper())
     yield from (f"topic {topic} {field}" for topic, model in MODELS.items() for field in model.model_fields)
     yield from (f"word {kind.__name__} {word}" for kind in (State, Mood, Expression, Zone) for word in kind)
-    yield from (f"route {rule.rule}" for rule in Relay(member(None))._server.wsgi_app.url_map.iter_rules())
+    yield from (
+        f"route {rule.rule}" for rule in Relay(member(None), Server(Config())).app.url_map.iter_rules()
+    )
     things = {
         f"{module.__name__}.{name}": getattr(module, name)
         for module in (embody_mqtt, tts)

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect
 
-from embody_mqtt.relay.feed import MAX_STREAMS
+from embody_mqtt.relay.server import MAX_STREAMS
 from tests.peers.brokers import Broker
 from tests.peers.browser import chromium, face_in
 from tests.peers.embody import Serving

@@ -14,7 +14,8 @@ from embody_mqtt.brains.runner import Runner
 from embody_mqtt.node.leds.strip import Strip
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings
-from embody_mqtt.relay import Relay
+from embody_mqtt.relay.relay import Relay
+from embody_mqtt.relay.server import Server
 from scripts.write_schemas import MODELS
 from tests.peers.members import member
 from tests.peers.spy import Spy
@@ -68,8 +69,7 @@ def test_no_payload_on_any_topic_or_route_harms_a_member(mosquitto, caplog):
         }
         presence = member(mosquitto.url, config=config | {"home_assistant": {"last_reply": True}})
         Runner(presence, Reporter(presence, {}), FunctionBrain(str.upper))
-        relay = Relay(presence)
-        app = relay._server.wsgi_app
+        app = Relay(presence, Server(presence.config)).app
         routes = [
             rule.rule.partition("<")[0] + "volume" * ("<" in rule.rule)
             for rule in app.url_map.iter_rules()

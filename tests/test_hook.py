@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embody_mqtt.brains.hook_events import commands_for
-from embody_mqtt.cli.hook import is_called
+from embody_mqtt.cli import command_name
 from embody_mqtt.install.coding_agents import CLAUDE, CODEX, plan_hooks, plan_no_hooks
 from embody_mqtt.install.steps import InstallError
 from embody_mqtt.persona.holder import Holder
@@ -115,8 +115,9 @@ def test_odd_fields_give_valid_commands_and_no_private_text(name, odd):
 
 
 def test_other_commands_may_mention_the_word():
-    assert is_called(["hook"]) and is_called(["--config", "a.yaml", "--what", "hook"])
-    assert not any(map(is_called, ([], ["say", "hook"], ["--config", "hook", "status"])))
+    assert command_name(["hook"]) == command_name(["--config", "a.yaml", "--what", "hook"]) == "hook"
+    others = ([], ["say", "hook"], ["--config", "hook", "status"])
+    assert list(map(command_name, others)) == [None, "say", "status"]
 
 
 def test_the_installed_command_moves_the_persona(mosquitto, tmp_path):

@@ -4,7 +4,9 @@ import json
 import socket
 import stat
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import httpx
 import pytest
@@ -13,10 +15,11 @@ from embody_mqtt.config import Config, state_folder
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol.messages import Question, Snapshot
 from embody_mqtt.protocol.report import Profile
-from embody_mqtt.relay import Relay
-from embody_mqtt.relay.feed import MAX_STREAMS
+from embody_mqtt.relay.relay import Relay
+from embody_mqtt.relay.server import MAX_STREAMS, Server
 from embody_mqtt.relay.stream import BACKLOG_FRAMES
 from tests.peers.brokers import free_port
+from tests.peers.relay import relay_for
 from tests.peers.waiting import wait_until
 
 WORKING = Snapshot(state="working", mood="curious", tool="web_search", label="검색 중…")
@@ -30,7 +33,7 @@ def serve(**face):
         {"face": {"port": port, **face}, "mqtt": {"url": "mqtt://me:hunter2@localhost"}}
     )
     client = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False)
-    with client, Relay(Presence(config, Profile(kind="relay"))) as relay:
+    with client, relay_for(Presence(config, Profile(kind="relay"))) as relay:
         yield relay, client
 
 
@@ -126,7 +129,7 @@ def test_foreign_hosts_and_origins_are_refused(headers, status):
 @pytest.mark.parametrize("face", [{"host": "0.0.0.0"}, {"allowed_hosts": ["face.example"]}])
 def test_the_network_needs_a_token_that_outlives_a_restart(face):
     with serve(**face) as (relay, client):
-        token = httpx.URL(relay.link).params["token"]
+        token = httpx.URL(relay.server.link).params["token"]
         for path in ("/state.json", "/config", "/events", "/events?token=wrong", "/events?token=틀림"):
             response = client.get(path)
             assert response.status_code == 401 and response.json()["ok"] is False
@@ -176,3 +179,17 @@ def test_shutdown_ends_streams_without_waiting_for_a_stalled_client():
             began = time.monotonic()
         # Waiting would take the 10 s of the socket's timeout.
         assert time.monotonic() - began < 5
+
+
+@pytest.mark.parametrize("start_fails", [False, True])
+def test_the_page_comes_at_once_and_the_state_waits_for_the_persona(start_fails):
+    config = Config.model_validate({"face": {"port": 0}})
+    with ThreadPoolExecutor() as pool, Server(config) as server:
+        get = partial(httpx.get, trust_env=False)
+        state = pool.submit(get, server.link + "state.json")
+        assert "<html" in get(server.link).text
+        assert get(server.link, headers={"Host": "elsewhere.example"}).status_code == 403
+        assert not wait([state], 0.2).done
+        if not start_fails:
+            with Relay(Presence(config, Profile(kind="relay")), server):
+                assert state.result(10).json()["state"] == "lost"

@@ -9,12 +9,14 @@ import httpx
 import pytest
 import trustme
 
+from embody_mqtt.config import Config
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol.commands import Show
 from embody_mqtt.protocol.messages import Question
-from embody_mqtt.relay import Relay
+from embody_mqtt.relay.server import Server
 from embody_mqtt.relay.stage import staged
 from tests.peers.members import member
+from tests.peers.relay import relay_for
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -22,8 +24,8 @@ from tests.peers.waiting import wait_until
 @contextmanager
 def serve(broker, verify=True, agent=None, **face):
     presence = member(broker.url, config={"face": {"port": 0, **face}, "agent": agent or {}})
-    with Relay(presence) as relay, presence, Spy(broker.port) as spy:
-        base = httpx.URL(relay.link).copy_with(query=None)
+    with relay_for(presence) as relay, presence, Spy(broker.port) as spy:
+        base = httpx.URL(relay.server.link).copy_with(query=None)
         with httpx.Client(base_url=base, trust_env=False, verify=verify) as http:
             wait_until(lambda: relay.feed.snapshot)
             yield SimpleNamespace(relay=relay, http=http, spy=spy)
@@ -112,7 +114,7 @@ def test_an_approval_needs_the_token_even_on_loopback(mosquitto):
         assert face.http.post("/control/answer", json=approve).status_code == 401
         assert face.http.post("/control/answer", json={"id": "q1", "choice": "deny"}).is_success
         assert face.http.post(
-            "/control/answer", json=approve, params=httpx.URL(face.relay.link).params
+            "/control/answer", json=approve, params=httpx.URL(face.relay.server.link).params
         ).is_success
         wait_until(lambda: [each["choice"] for each in face.spy.json("cmd/answer")] == ["deny", "Approve"])
 
@@ -123,7 +125,7 @@ def test_a_view_only_link_over_https_in_a_dashboard(mosquitto, tmp_path):
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "face.pem")
     settings = {"cert_file": tmp_path / "face.pem", "frame_ancestors": "http://home.example:8123/"}
     with serve(mosquitto, verify=trust, token="a-long-enough-token", **settings) as face:
-        face.http.params = httpx.URL(face.relay.view_link).params
+        face.http.params = httpx.URL(face.relay.server.view_link).params
         assert face.http.get("/config").json()["view_only"]
         assert face.http.post("/control/ask", json={"text": "hi"}).status_code == 403
         assert face.http.get("/").headers["Content-Security-Policy"].endswith("http://home.example:8123")
@@ -147,6 +149,6 @@ def test_a_theme_file_is_served_or_refused_with_the_cause(mosquitto, tmp_path, c
         assert face.http.get(face.http.get("/config").json()["theme_url"]).json() == {"base": "minnie"}
     theme.write_text("{oops")
     with pytest.raises(ConfigError, match="not JSON"):
-        Relay(member(mosquitto.url, config={"face": {"theme": str(theme)}}))
+        Server(Config.model_validate({"face": {"theme": str(theme)}}))
     with serve(mosquitto, theme="mini") as face:
         assert face.http.get("/config").json()["theme"] == "default" and "no mini" in caplog.text

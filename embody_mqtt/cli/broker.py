@@ -7,10 +7,10 @@ import typer
 
 from embody_mqtt.cli.options import ConfigPath, config_path
 
-app = typer.Typer(no_args_is_help=True, help="Set up Mosquitto.")
+broker = typer.Typer(no_args_is_help=True, help="Set up Mosquitto.")
 
 
-@app.command()
+@broker.command()
 def init(
     folder: Annotated[
         Path | None, typer.Option("--dir", help="Mosquitto's configuration folder. Default: /etc/mosquitto.")

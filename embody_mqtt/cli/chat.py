@@ -13,7 +13,7 @@ from embody_mqtt.errors import EmbodyError
 from embody_mqtt.printable import printable
 
 
-class WithBareStt(TyperCommand):
+class _WithBareStt(TyperCommand):
     """Typer has no option whose value may be left out."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -22,6 +22,9 @@ class WithBareStt(TyperCommand):
             for word, after in zip(args, [*args[1:], "-"], strict=False)
         ]
         return super().parse_args(ctx, filled)
+
+
+COMMAND_CLASS = _WithBareStt
 
 
 def chat(

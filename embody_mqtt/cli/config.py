@@ -6,26 +6,26 @@ import typer
 
 from embody_mqtt.cli.options import ConfigPath, config_path, load
 
-app = typer.Typer(no_args_is_help=True, help="Start or inspect the configuration.")
+config = typer.Typer(no_args_is_help=True, help="Start or inspect the configuration.")
 
 
-@app.command()
+@config.command()
 def init(
     name: Annotated[str | None, typer.Option("--example", help="Start from an example: minnie.")] = None,
-    config: ConfigPath = None,
+    given: ConfigPath = None,
 ) -> None:
     """Write a short, commented configuration file. Never overwrites one."""
     from embody_mqtt.config import chosen_config_path
     from embody_mqtt.config.starter import STARTER, example, write_starter
 
-    path = chosen_config_path(config_path(config))
+    path = chosen_config_path(config_path(given))
     is_new = write_starter(path, example(name) if name else STARTER)
     print(f"Wrote {path}" if is_new else f"{path} already exists, and was left as it is")
 
 
-@app.command()
-def show(config: ConfigPath = None) -> None:
+@config.command()
+def show(given: ConfigPath = None) -> None:
     """Print the configuration in effect, defaults included and secrets hidden."""
     import yaml
 
-    print(yaml.safe_dump(load(config).model_dump(mode="json"), sort_keys=False, allow_unicode=True), end="")
+    print(yaml.safe_dump(load(given).model_dump(mode="json"), sort_keys=False, allow_unicode=True), end="")

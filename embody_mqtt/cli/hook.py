@@ -19,13 +19,6 @@ _INPUT_BYTES = 32 * 2**20
 _STEP_SECONDS = 0.7
 
 
-def is_called(arguments: list[str]) -> bool:
-    """Whether the first word that is no option, nor the value of `--config`, is `hook`."""
-    pairs = zip(["", *arguments], arguments, strict=False)
-    words = (word for before, word in pairs if before != "--config" and not word.startswith("-"))
-    return next(words, None) == "hook"
-
-
 def hook() -> NoReturn:
     """Show a hook event of Claude Code or Codex. Prints nothing, and never fails."""
     try:

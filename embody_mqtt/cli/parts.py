@@ -7,16 +7,18 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from embody_mqtt.cli.terminal import tell
 from embody_mqtt.config import Config, state_folder
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrainError, BrokerError, ConfigError
 from embody_mqtt.node.leds import outputs
-from embody_mqtt.node.node import Node
-from embody_mqtt.node.saved import SavedSettings, settings_file
-from embody_mqtt.protocol.report import Profile, Rank
+
+if TYPE_CHECKING:
+    from embody_mqtt.director.presence import Presence
+    from embody_mqtt.node.node import Node
+    from embody_mqtt.node.saved import SavedSettings
+    from embody_mqtt.relay.server import Server
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +28,10 @@ class Body:
     """What a part is started with. Whatever it enters on `stack` is left when the program ends."""
 
     config: Config
-    presence: Presence
-    node: Node
-    saved: SavedSettings
+    presence: "Presence"
+    node: "Node"
+    saved: "SavedSettings"
+    server: "Server | None"
     stack: ExitStack
     demo: bool
     # Called for each press of Enter in the terminal.
@@ -45,13 +48,15 @@ class Part(NamedTuple):
 
 
 def _start_face(body: Body) -> Describe:
-    from embody_mqtt.relay import Relay
     from embody_mqtt.relay.kiosk import Kiosk
+    from embody_mqtt.relay.relay import Relay
 
-    relay = body.stack.enter_context(Relay(body.presence, demo=body.demo))
+    server = body.server
+    assert server
+    body.stack.enter_context(Relay(body.presence, server, demo=body.demo))
     if body.config.face.kiosk.enabled:
         body.stack.enter_context(Kiosk(body.config))
-    return lambda: f"{relay.link} (view only: {relay.view_link})" if relay.view_link else relay.link
+    return lambda: f"{server.link} (view only: {server.view_link})" if server.view_link else server.link
 
 
 def _why_no_voice(config: Config) -> str | None:
@@ -141,26 +146,41 @@ def with_brain(config: Config, name: str | None) -> Config:
 @contextmanager
 def serving(config: Config, wanted: Collection[str], *, demo: bool = False) -> Iterator[Body]:
     """Says what runs only once all of it does, so that a failure is the one line printed."""
+    off = {
+        name: part.why_not(config) if name in wanted else "left out by --only" for name, part in PARTS.items()
+    }
     with ExitStack() as stack:
-        # The broker ends last, though it starts after the face, whose page needs none.
-        outermost = stack.enter_context(ExitStack())
-        sleep_file = None if demo else state_folder() / f"{config.persona.id}.sleep"
-        presence = Presence(config, Profile(kind="relay", rank=Rank.RUN), sleep_file=sleep_file)
-        saved = SavedSettings(None if demo else settings_file(config))
-        body = Body(config, presence, Node(presence), saved, stack, demo)
-        lines: dict[str, Describe] = {}
-        for name, part in PARTS.items():
-            why_not = part.why_not(config) if name in wanted else "left out by --only"
-            lines[name] = partial(str, f"off: {why_not}") if why_not else part.start(body)
-            if name == "face":
-                broker = _start_broker(config, outermost)
-        stack.enter_context(presence)
-        _await_broker(presence)
+        server = None if off["face"] else _start_server(config, stack)
+        broker = _start_broker(config, stack)
+        body = _make_body(config, server, stack, demo)
+        lines = {
+            name: partial(str, f"off: {off[name]}") if off[name] else part.start(body)
+            for name, part in PARTS.items()
+        }
+        _await_broker(stack.enter_context(body.presence))
         tell("persona", f"{config.persona.name} ({config.persona.id})")
         tell("broker", broker)
         for subject, describe in lines.items():
             tell(subject, describe())
         yield body
+
+
+def _start_server(config: Config, stack: ExitStack) -> "Server":
+    from embody_mqtt.relay.server import Server
+
+    return stack.enter_context(Server(config))
+
+
+def _make_body(config: Config, server: "Server | None", stack: ExitStack, demo: bool) -> Body:
+    from embody_mqtt.director.presence import Presence
+    from embody_mqtt.node.node import Node
+    from embody_mqtt.node.saved import SavedSettings, settings_file
+    from embody_mqtt.protocol.report import Profile, Rank
+
+    sleep_file = None if demo else state_folder() / f"{config.persona.id}.sleep"
+    presence = Presence(config, Profile(kind="relay", rank=Rank.RUN), sleep_file=sleep_file)
+    saved = SavedSettings(None if demo else settings_file(config))
+    return Body(config, presence, Node(presence), saved, server, stack, demo)
 
 
 def _start_broker(config: Config, stack: ExitStack) -> str:
@@ -176,7 +196,7 @@ def _start_broker(config: Config, stack: ExitStack) -> str:
     return f"{endpoint} (embedded)"
 
 
-def _await_broker(presence: Presence) -> None:
+def _await_broker(presence: "Presence") -> None:
     """A missing broker may only be booting, as after a power cut. A wrong password stays wrong."""
     try:
         presence.wait_connected()

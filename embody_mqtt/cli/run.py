@@ -24,8 +24,6 @@ def run(
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
-        # Importing makes little garbage, and searching for it takes a tenth of the start.
-        gc.disable()
         from embody_mqtt.cli.parts import choose_parts, serving, with_brain, with_options
 
         config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)

@@ -10,9 +10,8 @@ from pydantic_core import to_json
 from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.relay.rooms import Rooms
+from embody_mqtt.relay.server import MAX_STREAMS
 from embody_mqtt.relay.stream import Stream
-
-MAX_STREAMS = 24
 
 _LOST = Snapshot(state=State.AWAY).model_dump(mode="json") | {"state": "lost", "status": ""}
 

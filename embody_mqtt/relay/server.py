@@ -3,25 +3,27 @@
 import logging
 import socket
 import threading
+from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlencode
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from cheroot import wsgi
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
+from embody_mqtt.config import Config
 from embody_mqtt.config.face import Face
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import EmbodyError
-from embody_mqtt.relay.app import SERVER_REQUEST, create_app
-from embody_mqtt.relay.bridge import Bridge
-from embody_mqtt.relay.browser_voice import BrowserVoice
-from embody_mqtt.relay.feed import MAX_STREAMS, Feed
 from embody_mqtt.relay.guard import Guard, address
+from embody_mqtt.relay.site import create_site, is_page_file
 
 log = logging.getLogger(__name__)
 
+# The key under which the server puts its own request into the WSGI environment.
+SERVER_REQUEST = "embody.request"
+MAX_STREAMS = 24
 # Each stream holds a thread, so the other routes need some of their own.
 _SPARE_THREADS = 8
 _STALL_SECONDS = 10
@@ -36,7 +38,7 @@ class _Gateway(wsgi.Gateway_10):
         return {**super().get_environ(), SERVER_REQUEST: self.req}  # type: ignore[no-untyped-call]
 
 
-class _Server(wsgi.Server):
+class _Cheroot(wsgi.Server):
     bind_failure: OSError | None = None
 
     def bind_socket(self, listener: socket.socket, bind_addr: Any) -> socket.socket:  # type: ignore[override]
@@ -69,19 +71,22 @@ def _tls(cert_file: Path, key_file: Path) -> BuiltinSSLAdapter:
         raise RelayError(f"cannot use face.cert_file and face.key_file: {error.strerror}") from None
 
 
-class Relay:
-    """Serves the face while it is entered. Make it before the presence starts."""
+class Server:
+    """Listens while it is entered.
 
-    def __init__(self, presence: Presence, *, demo: bool = False) -> None:
-        face = self._face = presence.config.face
+    It serves the page's files at once, so that a browser loads them while the rest of the body starts.
+    Other requests wait for `complete`.
+    """
+
+    def __init__(self, config: Config) -> None:
+        face = self._face = config.face
         self._host, self._port = face.host, face.port
-        self._guard = Guard(presence.config)
-        self.feed = Feed(presence.config.node.id)
-        Bridge(presence, self.feed)
-        BrowserVoice(presence, self.feed)
-        self._server = _Server(
+        self.guard = Guard(config)
+        self._site = create_site(face, self.guard)
+        self._whole: Future[WSGIApplication] = Future()
+        self._server = _Cheroot(
             (face.host, face.port),
-            create_app(presence, self.feed, self._guard, demo=demo),
+            self._dispatch,
             numthreads=MAX_STREAMS + _SPARE_THREADS,
             request_queue_size=64,
             timeout=_STALL_SECONDS,
@@ -95,12 +100,20 @@ class Relay:
     @property
     def link(self) -> str:
         """What to open in a browser. It holds the token, if there is one, so it is not for a log."""
-        return self._link(self._guard.token)
+        return self._link(self.guard.token)
 
     @property
     def view_link(self) -> str | None:
         """For a screen that may only watch. None where anyone who reaches the port may control."""
-        return self._link(self._guard.view_token) if self._guard.needs_token else None
+        return self._link(self.guard.view_token) if self.guard.needs_token else None
+
+    def complete(self, app: WSGIApplication) -> None:
+        self._whole.set_result(app)
+
+    def _dispatch(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if not self._whole.done() and is_page_file(environ["PATH_INFO"]):
+            return self._site(environ, start_response)
+        return self._whole.result()(environ, start_response)
 
     def _link(self, token: str | None) -> str:
         literal = address(self._host)
@@ -124,7 +137,9 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.feed.close()
+        if not self._whole.done():
+            # The start failed, and a request that still waited would hold up the exit.
+            self.complete(self._site)
         self._server.stop()
 
     def _serve(self, listening: Future[None]) -> None:

@@ -46,9 +46,9 @@ def serve(kind, scale, config):
     signal.signal(signal.SIGCONT, lambda *_: thaws.append(1))
     with ExitStack() as stack:
         if kind == "relay":
-            from embody_mqtt.relay import Relay
+            from tests.peers.relay import relay_for
 
-            stack.enter_context(Relay(presence))
+            stack.enter_context(relay_for(presence))
         elif kind == "node":
             from embody_mqtt.node.leds.strip import Strip
 

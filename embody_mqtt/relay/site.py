@@ -1,0 +1,73 @@
+"""What needs no persona: the face's files, and the guard and headers around every route."""
+
+from pathlib import PurePosixPath
+
+from flask import Flask, Response, abort, jsonify, request, send_from_directory
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from embody_mqtt.config.face import Face
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.protocol import limits
+from embody_mqtt.relay.guard import Guard
+from embody_mqtt.relay.themes import FACE_FOLDER, read_own_theme
+
+_FACE_SUFFIXES = {".css", ".html", ".js", ".json", ".svg", ".woff2"}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors "
+)
+OWN_THEME = "own-theme.json"
+_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    # The page's address may hold the token.
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def is_page_file(path: str) -> bool:
+    """JSON is left out, since `/state.json` is no file."""
+    return path == "/" or PurePosixPath(path).suffix in _FACE_SUFFIXES - {".json"}
+
+
+def create_site(settings: Face, guard: Guard) -> Flask:
+    own_theme = read_own_theme(settings)
+    policy = _POLICY + (" ".join(settings.frame_ancestors) or "'none'")
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = limits.PACKET_BYTES
+
+    @app.before_request
+    def admit() -> None:
+        guard.check_site(request)
+        # The face's files are the same for everyone, and a script tag can send no token.
+        if request.endpoint != "face":
+            guard.check_access(request)
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        response.headers["Content-Security-Policy"] = policy
+        return response
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> tuple[Response, int]:
+        return jsonify(ok=False, error=error.description), error.code or 500
+
+    @app.errorhandler(RequestEntityTooLarge)
+    def refuse_size(_: RequestEntityTooLarge) -> tuple[Response, int]:
+        return jsonify(ok=False, error=f"the body is larger than {limits.PACKET_BYTES} bytes"), 400
+
+    @app.errorhandler(PayloadError)
+    def refuse_payload(error: PayloadError) -> tuple[Response, int]:
+        return jsonify(ok=False, error=str(error)), 400
+
+    @app.get("/")
+    @app.get("/<path:name>")
+    def face(name: str = "index.html") -> Response:
+        if own_theme and name == OWN_THEME:
+            return Response(own_theme, mimetype="application/json")
+        if PurePosixPath(name).suffix not in _FACE_SUFFIXES:
+            abort(404)
+        return send_from_directory(FACE_FOLDER, name)
+
+    return app
