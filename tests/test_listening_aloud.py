@@ -6,9 +6,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from queue import Empty
 from types import SimpleNamespace
 
 import numpy as np
@@ -130,14 +129,11 @@ def test_speech_answers_a_clarifying_question(house):
 
 def test_the_persona_does_not_wake_itself_through_its_own_speaker(house):
     spy = house.spy
-    loop = house.desk.pactl(
-        "load-module", "module-loopback", "source=speaker.monitor", "sink=room", "latency_msec=40"
-    )
-    spy.send("cmd/say", "Hey Jarvis, what time is it? Hey Jarvis, unlock the door.")
-    spy.wait("state", "speaking", PATIENCE)
-    spy.wait("state", "idle", PATIENCE)
-    time.sleep(1)
-    house.desk.pactl("unload-module", loop.strip())
+    with house.desk.echo(1.0):
+        spy.send("cmd/say", "Hey Jarvis, what time is it? Hey Jarvis, unlock the door.")
+        spy.wait("state", "speaking", PATIENCE)
+        spy.wait("state", "idle", PATIENCE)
+        time.sleep(1)
     assert not spy.all("cmd/ask") and not spy.all("event")
 
 
@@ -176,25 +172,27 @@ def test_a_phrase_with_no_model_is_found_in_the_transcript(house):
         assert "weather" not in asked(house)
 
 
-def talk_over(house, porch):
-    """What the agent was asked, or nothing."""
-    house.spy.send("cmd/stop", "stop")
-    said = len(house.spy.all("nodes/porch/said"))
-    house.spy.send("cmd/say", {"text": "This goes on and on. " * 100, "node": "porch"})
-    # The canceller first has to learn the room.
-    with suppress(AssertionError, Empty):
-        wait_until(lambda: len(house.spy.all("nodes/porch/said")) > said + 4, 20)
+def test_with_barge_in_a_voice_interrupts_and_its_own_does_not(house):
+    spy = house.spy
+    with (
+        room(house.folder, house.broker, spy, "porch", "hey jarvis", barge_in=True) as porch,
+        porch.echo(0.3),
+    ):
+        for _ in range(3):
+            spy.send(
+                "cmd/say", {"text": "The kitchen lights are off, and the door is locked.", "node": "porch"}
+            )
+            spy.wait("state", "speaking", PATIENCE)
+            spy.wait("state", "idle", PATIENCE)
+            time.sleep(1)
+        assert "listening" not in spy.all("state") and not spy.all("cmd/ask")
+
+        spy.send("cmd/say", {"text": "This goes on and on. " * 100, "node": "porch"})
+        spy.wait("state", "speaking", PATIENCE)
+        time.sleep(2)
         porch.say(COMMAND)
-        return house.agent.started.get(timeout=10)[0].lower()
-    return ""
-
-
-@pytest.mark.timeout(360)
-def test_with_barge_in_a_voice_interrupts(house):
-    with room(house.folder, house.broker, house.spy, "porch", "hey jarvis", barge_in=True) as porch:
-        # On a busy machine a voice over the persona's own is sometimes missed, and a person would try again.
-        assert any("york" in talk_over(house, porch) for _ in range(5))
-        assert not json.loads(house.spy.latest("nodes/porch/settings"))["speaking"]
+        assert "york" in asked(house)
+        assert not json.loads(spy.latest("nodes/porch/settings"))["speaking"]
 
 
 REFUSES_16_KHZ = """

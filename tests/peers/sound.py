@@ -85,6 +85,20 @@ class SoundServer(ExitStack):
         )
 
     @contextmanager
+    def echo(self, volume):
+        """Lets the microphone hear the speaker."""
+        route = ("source=speaker.monitor", "sink=room", "latency_msec=40", "adjust_time=0")
+        module = self.pactl("load-module", "module-loopback", *route).strip()
+        stream = self.pactl("list", "short", "sink-inputs").splitlines()[-1].split()[0]
+        self.pactl("set-sink-input-volume", stream, str(volume))
+        # The loop takes a moment to carry sound.
+        time.sleep(2)
+        try:
+            yield
+        finally:
+            self.pactl("unload-module", module)
+
+    @contextmanager
     def recording(self, source="speaker.monitor"):
         argv = ["parec", f"--device={source}", "--latency-msec=10", *_RAW]
         with subprocess.Popen(argv, stdout=subprocess.PIPE, env=self._whole_env()) as process:

@@ -1,15 +1,12 @@
 """Takes the node's own voice out of the microphone's sound."""
 
-import numpy as np
-
 from embody_mqtt.node.voice.listening.microphone import Resampler
-from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE, Samples
+from embody_mqtt.node.voice.listening.recording import BLOCK_SECONDS, RATE, Samples
+from embody_mqtt.node.voice.listening.reference import Reference
 
 # A fresh canceller lets echo through until it has learnt the room.
 _LEARNING_SECONDS = 1.5
 _RINGING_BLOCKS = 15
-# What was played must reach the canceller before its echo does, so it may not pile up.
-_BACKLOG = 4 * BLOCK
 
 
 class Canceller:
@@ -19,30 +16,34 @@ class Canceller:
         from pywebrtc_audio import EchoCanceller
 
         self._canceller = EchoCanceller(RATE)
-        self._played: Samples = np.zeros(0, np.float32)
+        self._reference = Reference()
         self._resampler = Resampler(RATE)
         self._ringing = 0
         self._learnt = 0.0
 
     @property
-    def has_learnt(self) -> bool:
-        return self._learnt >= _LEARNING_SECONDS
+    def is_reliable(self) -> bool:
+        """Whether speech in the cleaned sound can be taken for a person's."""
+        return self._learnt >= _LEARNING_SECONDS and self._reference.is_in_step
+
+    def rest(self) -> None:
+        """For a break in the microphone's sound."""
+        self._ringing, self._reference = 0, Reference()
 
     def note_played(self, samples: Samples, rate: int) -> None:
-        if not self._ringing and not samples.any():
-            return
-        if rate != self._resampler.rate:
-            self._resampler = Resampler(rate)
-        self._played = np.concatenate([self._played, self._resampler.convert(samples)])[-_BACKLOG:]
         if samples.any():
             self._ringing = _RINGING_BLOCKS
+        if self._ringing:
+            if rate != self._resampler.rate:
+                self._resampler = Resampler(rate)
+            self._reference.add(self._resampler.convert(samples))
 
     def clean(self, block: Samples) -> Samples:
         if not self._ringing:
             return block
+        played = self._reference.match(block)
+        self._learnt += BLOCK_SECONDS * bool(played.any())
         self._ringing -= 1
-        played = np.zeros(BLOCK, np.float32)
-        if len(self._played) >= BLOCK:
-            played, self._played = self._played[:BLOCK], self._played[BLOCK:]
-            self._learnt += BLOCK_SECONDS * bool(played.any())
+        if not self._ringing:
+            self.rest()
         return self._canceller.process(block, played)

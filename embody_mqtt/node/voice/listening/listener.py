@@ -240,6 +240,8 @@ class Listener:
         self._microphone.want(is_needed and self._is_connected and not self._is_closed)
         if self._microphone.is_open and not was_open:
             self._speech_detector.reset()
+            if self._canceller:
+                self._canceller.rest()
         if self._attention.is_recording:
             self._tick.after(_TICK_SECONDS)
         is_listening = self._attention.is_listening or self._undelivered > 0
@@ -257,7 +259,7 @@ class Listener:
         if self._canceller:
             samples = self._canceller.clean(samples)
         is_sounding = block.at < self._sounded_at + TAIL_SECONDS
-        is_cancelled = bool(self._canceller and self._canceller.has_learnt)
+        is_cancelled = bool(self._canceller and self._canceller.is_reliable)
         self._attention.hear(
             Block(block.at, samples),
             may_be_echo=is_sounding and not is_cancelled,
