@@ -4,8 +4,10 @@ import io
 import json
 import threading
 import time
+from base64 import b64encode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import groupby
 
 import av
 import numpy as np
@@ -13,12 +15,34 @@ import pytest
 from websockets.sync.server import serve
 
 from embody_mqtt.config.voice import Voice
+from embody_mqtt.node.voice.speaking.clips import clips
 from embody_mqtt.node.voice.tts import Audio, services
 from embody_mqtt.node.voice.tts.chain import Chain, choices
+from embody_mqtt.node.voice.tts.visemes import spelt_visemes
 from embody_mqtt.protocol.report import AgentVoice
 
 TONE = (np.sin(np.arange(24_000) * 0.1) * 10_000).astype("<i2")
 SENTENCE = "One two three four five six seven eight nine ten."
+# The word "move", from the start of the tone until 0.8 s.
+MOVE = [("closed", 10), ("round", 10), ("lip", 10), ("wide", 10)]
+
+
+def timed_lines():
+    """Times count from the start of the stream, and a line may have none."""
+    times = [0, 0.2, 0.4, 0.6, 0.8]
+    audio = [TONE.tobytes()[start : start + 16_001] for start in range(0, 48_000, 16_001)]
+    timed = [
+        {
+            "characters": list("Move"[first : first + 2]),
+            "character_start_times_seconds": times[first : first + 2],
+            "character_end_times_seconds": times[first + 1 : first + 3],
+        }
+        for first in (0, 2)
+    ]
+    lines = zip(audio, [*timed, None], strict=True)
+    return "".join(
+        json.dumps({"audio_base64": b64encode(pcm).decode(), "alignment": each}) + "\n" for pcm, each in lines
+    ).encode()
 
 
 class Service(BaseHTTPRequestHandler):
@@ -33,7 +57,8 @@ class Service(BaseHTTPRequestHandler):
             time.sleep(2)
             return
         status = fault if isinstance(fault, int) else 200
-        payload = TONE.tobytes() if status == 200 else b'{"detail": {"message": "bad key hunter2"}}'
+        sound = timed_lines() if "with-timestamps" in self.path else TONE.tobytes()
+        payload = sound if status == 200 else b'{"detail": {"message": "bad key hunter2"}}'
         self.send_response(status)
         self.send_header("Content-Length", str(len(payload) * (2 if fault == "cut" else 1)))
         self.end_headers()
@@ -82,6 +107,14 @@ def spoken(*sentences, **settings):
     return np.concatenate([audio.samples for each in sentences for audio in chain.speak(each)]), problems
 
 
+def mouth_shapes(**settings):
+    """Each viseme that the face gets, and for how many steps of 20 ms."""
+    chain = Chain(Voice(fallback=[], **settings), print, lambda: None)
+    chain.load()
+    steps = [shape for clip in clips(chain.speak(SENTENCE), 48_000) for shape in clip.visemes]
+    return [(shape, len(list(run))) for shape, run in groupby(steps)]
+
+
 @contextmanager
 def service(fault=None):
     with running(ThreadingHTTPServer(("127.0.0.1", 0), Service)) as server:
@@ -92,7 +125,11 @@ def service(fault=None):
 @pytest.mark.parametrize(
     ("provider", "path", "header"),
     [
-        ("elevenlabs", "/v1/text-to-speech/minnie/stream?output_format=pcm_24000", "xi-api-key"),
+        (
+            "elevenlabs",
+            "/v1/text-to-speech/minnie/stream/with-timestamps?output_format=pcm_24000",
+            "xi-api-key",
+        ),
         ("openai", "/audio/speech", "Authorization"),
     ],
 )
@@ -118,6 +155,19 @@ def test_the_next_engine_takes_over_and_nothing_is_lost(notebook, provider, faul
     )
 
 
+def test_timed_letters_shape_the_mouth():
+    with service() as (_, address):
+        assert mouth_shapes(provider="elevenlabs", **address) == [*MOVE, ("open", 10)]
+    assert [shape for _, shape in spelt_visemes("봄, É", 0, 1)] == [
+        "closed",
+        "round",
+        "closed",
+        "wide",
+        "open",
+    ]
+    assert not spelt_visemes("你好。", 0, 1)
+
+
 def mp3_of(samples):
     file = io.BytesIO()
     with av.open(file, "w", format="mp3", options={"id3v2_version": "0", "write_xing": "0"}) as container:
@@ -131,8 +181,11 @@ def mp3_of(samples):
 @pytest.mark.parametrize("answers", [True, False])
 def test_edge(notebook, monkeypatch, answers):
     def speak(connection):
-        _settings, request = connection.recv(), connection.recv()
-        if answers and "One two" in request:
+        settings, request = connection.recv(), connection.recv()
+        if answers and "One two" in request and '"wordBoundaryEnabled":"true"' in settings:
+            word = {"Offset": 0, "Duration": 8_000_000, "text": {"Text": "Move"}}
+            told = json.dumps({"Metadata": [{"Type": "WordBoundary", "Data": word}]})
+            connection.send(f"Path:audio.metadata\r\n\r\n{told}")
             headers, mp3 = b"X-RequestId:1\r\nContent-Type:audio/mpeg\r\nPath:audio\r\n", mp3_of(TONE)
             for start in range(0, len(mp3), 700):
                 connection.send(len(headers).to_bytes(2) + headers + mp3[start : start + 700])
@@ -144,6 +197,9 @@ def test_edge(notebook, monkeypatch, answers):
         )
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         samples, problems = spoken(SENTENCE, provider="edge")
+        if answers:
+            # The decoder's silent start is cut off the first shape.
+            assert mouth_shapes(provider="edge")[1:4] == MOVE[1:]
     if answers:
         assert 1 <= len(samples) / 24_000 < 1.1 and 0.25 < samples.max() < 0.35 and not problems
     else:

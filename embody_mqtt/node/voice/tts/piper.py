@@ -14,7 +14,7 @@ from embody_mqtt.config import cache_folder
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.tts.engine import Audio, Choice
 from embody_mqtt.node.voice.tts.piper_model import StagedModel, Tensors
-from embody_mqtt.node.voice.tts.visemes import timed_visemes
+from embody_mqtt.node.voice.tts.visemes import timed_visemes, with_visemes
 
 _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
@@ -58,10 +58,8 @@ class Piper:
             plan, frames = self.model.plan(self.inputs(ids))
             starts = (np.cumsum(frames) - frames) * hop / rate
             visemes = timed_visemes(zip(starts.tolist(), (sounds.get(each, "") for each in ids), strict=True))
-            elapsed = 0.0
-            for samples in self.model.sound(plan):
-                yield Audio(samples * self._gain, rate, tuple((at - elapsed, each) for at, each in visemes))
-                elapsed += len(samples) / rate
+            pieces = (Audio(samples * self._gain, rate) for samples in self.model.sound(plan))
+            yield from with_visemes(pieces, visemes)
 
     def inputs(self, ids: list[int]) -> Tensors:
         config = self._config

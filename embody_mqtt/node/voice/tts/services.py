@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from base64 import b64decode
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import chain
@@ -12,8 +13,10 @@ import numpy as np
 
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.tts.engine import Audio, Choice, from_pcm
+from embody_mqtt.node.voice.tts.visemes import Timeline, spelt_visemes, with_visemes
 
 _RATE = 24_000
+_EDGE_TICKS_A_SECOND = 10_000_000
 _EDGE_VOICES = {"en": "en-US-AriaNeural", "ko": "ko-KR-SunHiNeural"}
 _MEANINGS = {401: "the key is wrong, or its quota is used up", 404: "check the voice and the model"}
 
@@ -58,13 +61,22 @@ class ElevenLabs:
         )
 
     def speak(self, text: str) -> Iterator[Audio]:
+        timeline: Timeline = []
+        return with_visemes(from_pcm(self._pcm(text, timeline), _RATE), timeline)
+
+    def _pcm(self, text: str, timeline: Timeline) -> Iterator[bytes]:
         from elevenlabs.core import ApiError
 
-        chunks = self._client.text_to_speech.stream(
+        chunks = self._client.text_to_speech.stream_with_timestamps(
             self.voice, text=text, model_id=self._model, output_format="pcm_24000"
         )
         try:
-            yield from from_pcm(chunks, _RATE)
+            for chunk in chunks:
+                if timed := chunk.alignment:
+                    starts, ends = timed.character_start_times_seconds, timed.character_end_times_seconds
+                    for letter in zip(timed.characters, starts, ends, strict=False):
+                        timeline += spelt_visemes(*letter)
+                yield b64decode(chunk.audio_base_64 or "")
         except ApiError as error:
             raise _refusal(error.status_code or 0) from None
 
@@ -97,23 +109,31 @@ class Edge:
         self._communicate = Communicate
 
     def speak(self, text: str) -> Iterator[Audio]:
+        timeline: Timeline = []
+        return with_visemes(self._decoded(self._mp3(text, timeline)), timeline)
+
+    def _decoded(self, mp3: Iterator[bytes]) -> Iterator[Audio]:
         import av
 
         decoder = cast(av.AudioCodecContext, av.CodecContext.create("mp3float", "r"))
         # The empty chunk at the end flushes the last frame.
-        for chunk in chain(self._mp3(text), [b""]):
+        for chunk in chain(mp3, [b""]):
             for packet in decoder.parse(chunk):
                 for frame in decoder.decode(packet):
                     yield Audio(frame.to_ndarray()[0].astype(np.float32), frame.sample_rate)
 
-    def _mp3(self, text: str) -> Iterator[bytes]:
+    def _mp3(self, text: str, timeline: Timeline) -> Iterator[bytes]:
         """The library's own blocking stream hangs for ever on an error."""
-        stream = self._communicate(text, self.voice).stream()
+        stream = self._communicate(text, self.voice, boundary="WordBoundary").stream()
 
         async def next_chunk() -> bytes | None:
             async for message in stream:
                 if message["type"] == "audio":
                     return message["data"]
+                start, seconds = (
+                    each / _EDGE_TICKS_A_SECOND for each in (message["offset"], message["duration"])
+                )
+                timeline.extend(spelt_visemes(message["text"], start, start + seconds))
             return None
 
         with asyncio.Runner() as runner:
