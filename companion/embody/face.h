@@ -136,10 +136,16 @@ class Face {
     disc(look_x, look_y, iris, Color(0x1a6cff));
     disc(look_x, look_y, iris * 0.55f, Color(0x080c20));
     disc(look_x - iris * 0.4f, look_y - iris * 0.4f, iris * 0.3f, Color::WHITE);
-    if (pose.lid) {
-      const float top = y - r - 5, inner = x - side * (r + 1), outer = x + side * (r + 1);
-      triangle(inner, top, outer, top, inner, y - r + pose.lid + pose.slant / 2.0f, visor_);
-      triangle(outer, top, outer, y - r + pose.lid - pose.slant / 2.0f, inner, y - r + pose.lid + pose.slant / 2.0f, visor_);
+    if (pose.lid)
+      lid(x, y - r, r + 2, pose.lid, -side * pose.slant);
+  }
+
+  // Column by column: two triangles would leave pixels in their seam.
+  void lid(float x, float eye_top, float half_width, float depth, float slant) {
+    const int reach = px(half_width), top = px(eye_top - 5);
+    for (int column = -reach; column <= reach; column++) {
+      const int edge = px(eye_top + depth + slant * column / (2 * reach));
+      screen_.vertical_line(x_ + px(x) + column, y_ + top, edge - top + 1, visor_);
     }
   }
 
