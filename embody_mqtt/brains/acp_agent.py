@@ -1,6 +1,7 @@
 """An agent that speaks the Agent Client Protocol. One process serves the whole conversation."""
 
 import asyncio
+import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -22,6 +23,27 @@ _POLL_SECONDS = 0.05
 # An agent that ignores a cancel for this long is ended.
 _CANCEL_SECONDS = 5
 _QUIET_SECONDS = 0.5
+_HERMES_FAILURE = re.compile(
+    r"(?:(?:API call failed|Invalid API response) after \d+ retries"
+    r"|Billing or credits exhausted|HTTP [45]\d\d)(?::| —) "
+)
+
+
+class _Words:
+    """A turn's text. Hermes gives a failed model call as its one piece, so such a piece is held back."""
+
+    def __init__(self) -> None:
+        self.queue: SimpleQueue[str | None] = SimpleQueue()
+        self.suspect = ""
+        self._has_begun = False
+
+    def put(self, text: str) -> None:
+        if not self._has_begun and _HERMES_FAILURE.match(text):
+            self.suspect = text
+        else:
+            self.queue.put(self.suspect + text)
+            self.suspect = ""
+        self._has_begun |= bool(text.strip())
 
 
 class AcpAgent(Brain):
@@ -36,7 +58,7 @@ class AcpAgent(Brain):
         self._one_at_a_time = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
         self._session: str | None = None
-        self._turn: tuple[Request, SimpleQueue[str | None]] | None = None
+        self._turn: tuple[Request, _Words] | None = None
         self._updates, self._wants_new_session = 0, False
         self._starting = threading.Lock()
 
@@ -57,13 +79,19 @@ class AcpAgent(Brain):
         # Never released: the loop's thread starts with the first ask, and only then.
         if self._starting.acquire(blocking=False):
             threading.Thread(target=self._loop.run_forever, name="embody-acp", daemon=True).start()
-        words: SimpleQueue[str | None] = SimpleQueue()
+        words = _Words()
         turn = asyncio.run_coroutine_threadsafe(self._take_turn(request, words), self._loop)
-        turn.add_done_callback(lambda _: words.put(None))
-        yield from iter(words.get, None)
-        turn.result()
+        turn.add_done_callback(lambda _: words.queue.put(None))
+        yield from iter(words.queue.get, None)
+        has_used_tokens = turn.result()
+        if words.suspect:
+            # A model may also say such words, but then it has used tokens.
+            if not has_used_tokens:
+                raise BrainError(redacted(f"{self._argv[0]} failed: {words.suspect.splitlines()[0]}"))
+            yield words.suspect
 
-    async def _take_turn(self, request: Request, words: SimpleQueue[str | None]) -> None:
+    async def _take_turn(self, request: Request, words: _Words) -> bool:
+        """Returns whether the agent reported the tokens that it used."""
         from acp import RequestError
 
         async with self._one_at_a_time:
@@ -72,10 +100,12 @@ class AcpAgent(Brain):
             try:
                 while not prompting.done() and not request.stopped.is_set():
                     await asyncio.wait([prompting], timeout=_POLL_SECONDS)
-                await asyncio.wait_for(
+                return await asyncio.wait_for(
                     prompting if prompting.done() else self._cancel(prompting), _CANCEL_SECONDS
                 )
             except RequestError as error:
+                # Hermes takes such a session to be still running, and would queue every later prompt.
+                self._session = None
                 raise BrainError(redacted(f"{self._argv[0]} refused: {error}")) from None
             except OSError:
                 self.close()
@@ -83,17 +113,18 @@ class AcpAgent(Brain):
             finally:
                 self._turn = None
 
-    async def _cancel(self, prompting: asyncio.Future[None]) -> None:
+    async def _cancel(self, prompting: asyncio.Future[bool]) -> bool:
         if self._session:
             await self._agent.cancel(self._session)
-        await prompting
+        has_used_tokens = await prompting
         # An agent may go on sending after it has confirmed, and those words would open the next answer.
         seen = None
         while seen != self._updates:
             seen = self._updates
             await asyncio.sleep(_QUIET_SECONDS)
+        return has_used_tokens
 
-    async def _prompt(self, request: Request) -> None:
+    async def _prompt(self, request: Request) -> bool:
         from acp.schema import ImageContentBlock, TextContentBlock
 
         if self._process is None or self._process.returncode is not None:
@@ -104,10 +135,12 @@ class AcpAgent(Brain):
             self._session = (await self._agent.new_session(cwd=str(self._folder), mcp_servers=[])).session_id
             text = request.with_history
         pictures = [ImageContentBlock(data=each.data, mime_type=each.media_type) for each in request.images]
-        if not request.stopped.is_set():
-            await self._agent.prompt(
-                session_id=self._session, prompt=[TextContentBlock(text=text), *pictures]
-            )
+        if request.stopped.is_set():
+            return False
+        response = await self._agent.prompt(
+            session_id=self._session, prompt=[TextContentBlock(text=text), *pictures]
+        )
+        return response.usage is not None
 
     async def _start(self) -> None:
         import acp
@@ -131,7 +164,7 @@ class AcpAgent(Brain):
 
     async def session_update(self, session_id: str, update: Any, **_: object) -> None:
         self._updates += 1
-        if not self._turn:
+        if not self._turn or session_id != self._session:
             return
         request, words = self._turn
         if update.session_update == "agent_message_chunk":
