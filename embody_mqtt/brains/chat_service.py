@@ -2,8 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+import re
+import socket
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from embody_mqtt.agent.wording import SPOKEN_HINT, VOICE_BLOCK_LESSON
 from embody_mqtt.brains.brain import Brain, Request
@@ -38,6 +42,42 @@ _MEANINGS = {
     404: "check the model's name, and brain.base_url",
     429: "too many requests, or no credit left",
 }
+_POLL_SECONDS = 0.05
+
+
+def _lines(pieces: Iterable[str]) -> Iterator[str]:
+    """httpx would also end a line at U+2028 and its kin, which JSON allows inside a string."""
+    rest = ""
+    for piece in pieces:
+        *whole, rest = re.split(r"[\r\n]", rest + piece)
+        yield from whole
+    yield rest
+
+
+@contextmanager
+def _hanging_up(stopped: threading.Event) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+    """Yields a `trace` for httpx. Only shutting the socket down wakes a thread that waits on it."""
+    sockets: list[socket.socket] = []
+    done = threading.Event()
+
+    def trace(event: str, details: dict[str, Any]) -> None:
+        if event.endswith(".connect_tcp.complete"):
+            # A copy, since TLS takes the original over.
+            sockets.append(details["return_value"].get_extra_info("socket").dup())
+
+    def watch() -> None:
+        while not done.wait(_POLL_SECONDS):
+            for each in sockets if stopped.is_set() else ():
+                with suppress(OSError):
+                    each.shutdown(socket.SHUT_RDWR)
+        for each in sockets:
+            each.close()
+
+    threading.Thread(target=watch, name="embody-hang-up", daemon=True).start()
+    try:
+        yield trace
+    finally:
+        done.set()
 
 
 class ChatService(Brain):
@@ -68,13 +108,17 @@ class ChatService(Brain):
         body = {"model": self._model, "stream": True, "messages": self._messages(request)}
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         try:
-            with httpx.stream(
-                "POST", self._url, json=body, headers=headers, timeout=self._timeout
-            ) as response:
+            with (
+                _hanging_up(request.stopped) as trace,
+                httpx.Client(headers=headers, timeout=self._timeout) as client,
+                client.stream("POST", self._url, json=body, extensions={"trace": trace}) as response,
+            ):
                 if not response.is_success:
                     meaning = _MEANINGS.get(response.status_code, response.reason_phrase.lower())
                     raise BrainError(f"{self._name} answered {response.status_code}: {meaning}")
-                yield from self._words(response.iter_lines())
+                yield from self._words(_lines(response.iter_text()))
+        except json.JSONDecodeError:
+            raise BrainError(f"{self._name} sent a broken piece of its answer") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise BrainError(f"cannot reach {self._name} ({type(error).__name__})") from None
 
