@@ -6,9 +6,12 @@ The chat services meet a scripted server, and the programs a script of that name
 import base64
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import parse_headers
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +23,7 @@ from embody_mqtt.brains.chat_service import PRESETS
 from embody_mqtt.brains.programs import PROGRAMS, hermes_programs
 from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.doctor import examine
+from tests.peers import scripted_model
 from tests.peers.embody import Serving, embody, refusal
 from tests.peers.hermes import Hermes
 from tests.peers.members import config_for
@@ -28,6 +32,7 @@ from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "python"
+STREAM_HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
 PROGRAM = f"""#!{sys.executable} -IS
 # As HermesCLI's launcher: from hermes.main import main
 import json, os, subprocess, sys, time
@@ -67,16 +72,15 @@ def brain(broker, name, **settings):
         yield spy
 
 
-def follows_the_contract(spy, *, can_fail=True, streamed=0):
+def follows_the_contract(spy, *, streamed=0):
     answer = spy.answer(spy.ask("--help me"))
     assert (answer["text"].strip(), answer["error"]) == (REPLY, None) and "thinking" in spy.all("state")
     slow = spy.ask("go @slow")
     wait_until(lambda: len(spy.pieces(slow)) > streamed, 60)
     spy.send("cmd/stop", "stop")
     assert spy.answer(slow)["stopped"]
-    if can_fail:
-        assert spy.answer(spy.ask("go @e400"))["error"] and "hunter2" not in str(spy.messages)
-        spy.wait("state", "error")
+    assert spy.answer(spy.ask("go @e400"))["error"] and "hunter2" not in str(spy.messages)
+    spy.wait("state", "error")
     assert spy.answer(spy.ask("and again @plain"))["text"].strip() == REPLY
 
 
@@ -89,9 +93,10 @@ def test_the_contract(mosquitto, programs, name):
         assert [word for word in first if "help me" in word][0][0] != "-"  # noqa: RUF015
 
 
-@pytest.mark.slow
-def test_real_hermes_through_acp(mosquitto, tmp_path):
-    with Hermes(tmp_path, mosquitto.url) as hermes:
+@pytest.fixture
+def acp(mosquitto, tmp_path):
+    """Real Hermes as the brain, and a spy."""
+    with Hermes(tmp_path, mosquitto.url, config={"agent": {"api_max_retries": 1}}) as hermes:
         command = [
             "env",
             "-i",
@@ -99,21 +104,59 @@ def test_real_hermes_through_acp(mosquitto, tmp_path):
             str(hermes.program.with_name("hermes-acp")),
         ]
         with brain(mosquitto, "acp", command=command, folder=hermes.workspace) as spy:
-            # Hermes gives a failed model call as the text of its answer.
-            follows_the_contract(spy, can_fail=False, streamed=2)
-            victim = hermes.workspace / "disposable"
-            victim.mkdir()
-            hermes.model.scripts["wipe"] = shell(f"rm -rf {victim}")
-            for choice in ("deny", "approve"):
-                ask = spy.ask("go @wipe")
-                question = spy.question()
-                assert question["text"] == f"rm -rf {victim}" and victim.exists()
-                spy.send("cmd/answer", f"{question['id']} {choice}")
-                spy.answer(ask)
-                spy.wait("question", "none")
-            assert (
-                not victim.exists() and "running a command…" in spy.all("label") and len(spy.pieces(ask)) > 4
+            yield hermes, spy
+
+
+@pytest.mark.slow
+def test_real_hermes_through_acp(acp):
+    hermes, spy = acp
+    follows_the_contract(spy, streamed=2)
+    victim = hermes.workspace / "disposable"
+    victim.mkdir()
+    hermes.model.scripts["wipe"] = shell(f"rm -rf {victim}")
+    for choice in ("deny", "approve"):
+        ask = spy.ask("go @wipe")
+        question = spy.question()
+        assert question["text"] == f"rm -rf {victim}" and victim.exists()
+        spy.send("cmd/answer", f"{question['id']} {choice}")
+        spy.answer(ask)
+        spy.wait("question", "none")
+    assert not victim.exists() and "running a command…" in spy.all("label") and len(spy.pieces(ask)) > 4
+
+
+@pytest.mark.slow
+def test_real_hermes_answers_again_after_a_stop_during_a_tool(acp):
+    hermes, spy = acp
+    spy.answer(spy.ask("my name is Ada"))
+    hermes.model.scripts["long"] = shell("touch begun; sleep 60")
+    stopped = spy.ask("go @long")
+    wait_until((hermes.workspace / "begun").exists, 90)
+    spy.send("cmd/stop", "stop")
+    assert spy.answer(stopped)["stopped"]
+    assert spy.answer(spy.ask("who am I? @plain"))["text"].strip() == REPLY
+    assert "my name is Ada" in str(hermes.model.wait_request("who am I?").body["messages"])
+
+
+@pytest.mark.slow
+def test_real_hermes_fails_with_its_model_but_may_talk_about_failures(acp, monkeypatch):
+    hermes, spy = acp
+    hermes.model.scripts["busy"] = Script(status=429)
+    failed = spy.answer(spy.ask("go @busy"))
+    assert "HTTP 429" in (failed["error"] or "") and not failed["text"]
+    # The model now sends each line as one piece, as Hermes does with a failure.
+    monkeypatch.setattr(
+        scripted_model,
+        "re",
+        SimpleNamespace(
+            findall=lambda pattern, text: (
+                re.findall(pattern, text) if "@" in pattern else text.splitlines(keepends=True)
             )
+        ),
+    )
+    for reply in ("HTTP 404: not found.", "HTTP 404: not found.\nHTTP 410: gone."):
+        hermes.model.reply = reply
+        answer = spy.answer(spy.ask("explain @plain"))
+        assert (answer["text"].strip(), answer["error"]) == (reply, None)
 
 
 def test_an_acp_agent_that_dies_is_an_error(mosquitto):
@@ -138,6 +181,77 @@ def test_a_service_gets_the_prompt_the_history_and_a_picture(mosquitto):
         assert "429: too many requests" in spy.answer(spy.ask("four"))["error"]
         assert len(model.requests[-1].body["messages"]) == 2
         spy.wait("state", "idle")
+
+
+@contextmanager
+def asked_service(broker):
+    """Yields a spy, an ask, and the service's end of the connection, once the whole request is in."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(30)
+        with brain(broker, "ollama", base_url=f"http://127.0.0.1:{server.getsockname()[1]}") as spy:
+            ask = spy.ask("hello")
+            with server.accept()[0] as connection, connection.makefile("rb") as request:
+                connection.settimeout(30)
+                request.readline()
+                request.read(int(parse_headers(request)["Content-Length"]))
+                yield spy, ask, connection
+
+
+@pytest.mark.parametrize("sent", [b"", STREAM_HEAD + b'data: {"choi'], ids=["at first", "midway"])
+def test_a_stop_hangs_up_on_a_silent_service(mosquitto, sent):
+    with asked_service(mosquitto) as (spy, ask, connection):
+        connection.sendall(sent)
+        spy.send("cmd/stop", "stop")
+        with suppress(ConnectionResetError):
+            assert connection.recv(1) == b""
+        assert spy.answer(ask)["stopped"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_only_a_real_line_end_divides_a_services_stream(mosquitto, end):
+    chunk = json.dumps({"choices": [{"delta": {"content": "a\u2028b\u2029c\x85d"}}]}, ensure_ascii=False)
+    with asked_service(mosquitto) as (spy, ask, connection):
+        connection.sendall(STREAM_HEAD + f"data: {chunk}{end}{end}data: [DONE]".encode())
+        connection.shutdown(socket.SHUT_WR)
+        answer = spy.answer(ask)
+    assert answer["error"] is None and re.findall("[a-d]", answer["text"]) == list("abcd")
+
+
+def test_a_service_that_ends_within_a_line_is_named(mosquitto):
+    with asked_service(mosquitto) as (spy, ask, connection):
+        connection.sendall(STREAM_HEAD + b'data: {"choi')
+        connection.shutdown(socket.SHUT_WR)
+        assert "ollama sent" in spy.answer(ask)["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "given"),
+    [
+        ("codex", "review", "[home] review"),
+        ("claude", "update", "[home] update"),
+        ("claude", "update the docs", "update the docs"),
+        ("orca", "yes", "yes"),
+        ("command", "review", "review"),
+    ],
+)
+def test_one_word_is_never_a_known_programs_subcommand(mosquitto, programs, name, asked, given):
+    with brain(mosquitto, name) as spy:
+        spy.answer(spy.ask(asked))
+    assert given in json.loads((programs / "calls").read_text())
+
+
+def test_a_program_takes_an_ask_up_to_the_systems_limit_and_names_it(mosquitto, programs):
+    def ask_with(size):
+        data = base64.b64encode(b"x" * (size - len("sum\n\na:\n"))).decode()
+        return spy.answer(
+            spy.ask("sum", attachments=[{"name": "a", "media_type": "text/plain", "data": data}])
+        )
+
+    limit = 32 * os.sysconf("SC_PAGE_SIZE") - 1
+    with brain(mosquitto, "command") as spy:
+        error = ask_with(limit + 1)["error"]
+        assert f"{limit:,}" in error and "attachments" in error and not (programs / "calls").exists()
+        assert ask_with(limit)["error"] is None
 
 
 def test_a_program_is_held_to_its_limits_with_its_whole_group(mosquitto, programs):

@@ -29,9 +29,13 @@ class Request:
     progress: Progress
 
     @property
+    def prefixed(self) -> str:
+        return f"[home] {self.text}"
+
+    @property
     def as_prose(self) -> str:
         """For a program that would take a leading sign for an option or a command of its own."""
-        return self.text if self.text[0].isalnum() else f"[home] {self.text}"
+        return self.text if self.text[0].isalnum() else self.prefixed
 
     @property
     def with_history(self) -> str:

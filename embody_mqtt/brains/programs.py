@@ -7,6 +7,7 @@ import selectors
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -65,6 +66,11 @@ def end_group(process_id: int, number: int = signal.SIGKILL) -> None:
         os.killpg(process_id, number)
 
 
+def _longest_argument() -> int:
+    """In bytes. Linux limits each argument with its closing NUL; other systems only all of them together."""
+    return 32 * os.sysconf("SC_PAGE_SIZE") - 1 if sys.platform == "linux" else os.sysconf("SC_ARG_MAX")
+
+
 class Program(Brain):
     def __init__(self, name: str, config: Config) -> None:
         self._name, self._settings, self._row = name, config.brain, PROGRAMS[name]
@@ -82,10 +88,7 @@ class Program(Brain):
         self._program()
 
     def answer(self, request: Request) -> Iterator[str]:
-        if self._name == "command" and not request.text.startswith("/"):
-            text = f" {request.text}" if request.text.startswith("-") else request.text
-        else:
-            text = request.as_prose if self._row.remembers else request.with_history
+        text = self._prompt(request)
         # These would run any later line that starts with a slash.
         text = " ".join(text.split()) if self._name in (HERMES_CLI, "orca") else text
         values = {
@@ -97,8 +100,22 @@ class Program(Brain):
             re.sub(r"\{(text|model|target)\}", lambda slot: values[slot[1]] or "", word)
             for word in self._words[1:]
         ]
+        size, limit = max((len(os.fsencode(word)) for word in words), default=0), _longest_argument()
+        if size > limit:
+            raise BrainError(
+                f"the prompt has {size:,} bytes with its attachments, but a command line carries at most "
+                f"{limit:,} to {self._words[0]}; send less, or choose a chat service or acp as the brain"
+            )
         output = self._output([self._program(), *words], request)
         return self._answer_in(output) if self._name == HERMES_CLI else output
+
+    def _prompt(self, request: Request) -> str:
+        if self._name == "command" and not request.text.startswith("/"):
+            return f" {request.text}" if request.text.startswith("-") else request.text
+        if self._row.remembers:
+            return request.as_prose
+        # A lone word may name a subcommand, as in `codex exec review`.
+        return request.with_history if len(request.with_history.split()) > 1 else request.prefixed
 
     def _program(self) -> str:
         path = hermes_programs().get(HERMES_CLI) if self._name == HERMES_CLI else shutil.which(self._words[0])
