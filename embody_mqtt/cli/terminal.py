@@ -8,29 +8,41 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NoReturn
 
 # The main thread never waits longer: it would sleep through a signal that another thread takes.
 _SIGNAL_SECONDS = 0.2
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
-    """Ctrl-C and SIGTERM both unwind the block, and the command then ends as a success."""
+    """Ctrl-C, SIGTERM and a closed terminal all unwind the block, and the command then ends as a success."""
     # sounddevice points descriptor 2 at nothing while PortAudio starts, and our lines would go with it.
     sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
     logging.basicConfig(format="embody: %(message)s")
     logging.getLogger("embody_mqtt").setLevel(logging.INFO)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _unwind)
+    # Asked now, since a terminal that has closed no longer says that it is one.
+    terminals = [each for each in (1, 2, sys.stderr.fileno()) if os.isatty(each)]
+    for number in _ENDINGS:
+        # Under nohup, the command is meant to outlive its terminal.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, partial(_unwind, terminals))
     with suppress(KeyboardInterrupt):
         yield
 
 
-def _unwind(number: int, _frame: object) -> NoReturn:
-    # A second Ctrl-C would cut short the goodbye that keeps the retained topics true.
-    signal.signal(number, signal.SIG_IGN)
+def _unwind(terminals: list[int], number: int, _frame: object) -> NoReturn:
+    # A second signal would cut short the goodbye that keeps the retained topics true. A logout sends two.
+    for each in _ENDINGS:
+        signal.signal(each, signal.SIG_IGN)
+    if number == signal.SIGHUP:
+        # So would printing to a closed terminal, which fails.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in terminals:
+            os.dup2(nowhere, descriptor)
     raise KeyboardInterrupt
 
 
