@@ -7,7 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from embody_mqtt.install.startup import own_command, writing
+from embody_mqtt.install.startup import overrides_in_shell, own_command, writing
 from embody_mqtt.install.steps import InstallError, Plan
 
 
@@ -63,7 +63,7 @@ def plan_hooks(agent: CodingAgent, config: Path | None) -> Plan:
         for event in agent.events
     }
     plan = _plan(agent.file, wanted)
-    if hidden := [name for name in ("EMBODY_MQTT_URL", "EMBODY_PERSONA") if os.environ.get(name)]:
+    if hidden := overrides_in_shell():
         plan.notes.append(
             f"The hook sees {' and '.join(hidden)} only if the agent does; use the configuration file."
         )

@@ -1,6 +1,5 @@
 """The plugin's own configuration file, for a Hermes that cannot read this user's."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from embody_mqtt.config import Config, Endpoint
 from embody_mqtt.install.hermes_home import HermesHome
 from embody_mqtt.install.ledger import Ledger
 from embody_mqtt.install.settings import Keys, Setting, leaves, look_up
+from embody_mqtt.install.startup import overrides_in_shell
 from embody_mqtt.install.steps import InstallError, Plan, Step
 from embody_mqtt.safe_write import write_atomically
 
@@ -32,7 +32,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 def shell_warning() -> str | None:
     """A gateway that runs as a service has none of this shell's variables."""
-    names = [name for name in ("EMBODY_CONFIG", "EMBODY_MQTT_URL", "EMBODY_PERSONA") if os.environ.get(name)]
+    names = overrides_in_shell("EMBODY_CONFIG")
     return f"Hermes follows {', '.join(names)} only if it starts from this shell" if names else None
 
 

@@ -20,6 +20,7 @@ After=pipewire.service pipewire-pulse.service
 StartLimitIntervalSec=0
 
 [Service]
+Environment={path}
 ExecStart={command}
 Restart=always
 RestartSec=3
@@ -31,6 +32,14 @@ WantedBy=default.target
 _SERVICE = "embody.service"
 _LABEL = "embody-mqtt"
 _KIOSK_MARK = "# embody install kiosk"
+_OVERRIDES = ("EMBODY_MQTT_URL", "EMBODY_PERSONA")
+# By their endings, since a program that is the brain may read any service's key.
+_KEY_ENDINGS = ("_API_KEY", "_OPENAI_KEY")
+
+
+def overrides_in_shell(*others: str) -> list[str]:
+    """Those that are set. EMBODY_CONFIG is not among them, as `own_command` carries it."""
+    return [name for name in (*others, *_OVERRIDES) if os.environ.get(name)]
 
 
 def own_command(name: str, config: Path | None) -> list[str]:
@@ -67,9 +76,32 @@ def _service_file() -> Path:
 
 
 def _for_systemd(word: str) -> str:
-    for special, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("$", "$$")):
+    for special, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("\n", "\\n")):
         word = word.replace(special, escaped)
     return f'"{word}"'
+
+
+def _unit(argv: list[str], search_path: str) -> str:
+    # systemd expands variables in a command, and only there.
+    command = " ".join(_for_systemd(word.replace("$", "$$")) for word in argv)
+    return _UNIT.format(command=command, path=_for_systemd(f"PATH={search_path}"))
+
+
+def _search_path() -> str:
+    """A service's own has none of the user's folders. A relative one would mean another place there."""
+    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
+
+
+def _unseen_by_a_service() -> list[str]:
+    notes = []
+    if names := overrides_in_shell():
+        notes.append(f"A service does not see {' or '.join(names)}; put the value in the configuration.")
+    if keys := sorted(name for name, value in os.environ.items() if value and name.endswith(_KEY_ENDINGS)):
+        notes.append(
+            f"A service does not see {' or '.join(keys)}; put a key that it needs in the configuration, as "
+            "brain.api_key, stt.api_key or voice.api_key. A program that is the brain needs its own login."
+        )
+    return notes
 
 
 def _tell_manager(plan: Plan, *commands: str) -> None:
@@ -88,11 +120,17 @@ def _tell_manager(plan: Plan, *commands: str) -> None:
 def plan_service(config: Path | None) -> Plan:
     argv, path = own_command("run", config), _service_file()
     if sys.platform == "darwin":
-        agent = {"Label": _LABEL, "ProgramArguments": argv, "RunAtLoad": True, "KeepAlive": True}
+        agent = {
+            "Label": _LABEL,
+            "ProgramArguments": argv,
+            "RunAtLoad": True,
+            "KeepAlive": True,
+            "EnvironmentVariables": {"PATH": _search_path()},
+        }
         plan = Plan(writing(path, plistlib.dumps(agent).decode()))
         commands = [f"launchctl bootstrap gui/{os.getuid()} {shlex.quote(str(path))}"]
     else:
-        plan = Plan(writing(path, _UNIT.format(command=" ".join(map(_for_systemd, argv)))))
+        plan = Plan(writing(path, _unit(argv, _search_path())))
         commands = [
             f"systemctl --user {each}"
             for each in ("daemon-reload", f"enable {_SERVICE}", f"restart {_SERVICE}")
@@ -100,10 +138,7 @@ def plan_service(config: Path | None) -> Plan:
         plan.notes.append("To start it at boot, before you log in, run: loginctl enable-linger")
     if plan.steps:
         _tell_manager(plan, *commands)
-    if hidden := [name for name in ("EMBODY_MQTT_URL", "EMBODY_PERSONA") if os.environ.get(name)]:
-        plan.notes.append(
-            f"A service does not see {' or '.join(hidden)}; put the value in the configuration."
-        )
+    plan.notes += _unseen_by_a_service()
     return plan
 
 
