@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from embody_mqtt.config.leds import Leds
 from embody_mqtt.doctor.findings import Finding, Setup, failure, ok
 from embody_mqtt.node.leds import outputs
-from embody_mqtt.node.power import may_power_off
+from embody_mqtt.node.power import CURE, REFUSAL, may_power_off
 from embody_mqtt.node.programs import output_of
 
 
@@ -19,7 +19,11 @@ def probe(setup: Setup) -> Iterator[Finding]:
     else:
         yield ok(f"frames go to {outputs.place(leds)}; nothing confirms that they arrive")
     if setup.config.node.allow_power_off and not may_power_off():
-        yield failure("logind does not let this user power off", "Install the polkit rule from docs/pi.md.")
+        yield failure(REFUSAL, _sentence(CURE))
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _check_spi(leds: Leds) -> Iterator[Finding]:
@@ -28,7 +32,7 @@ def _check_spi(leds: Leds) -> Iterator[Finding]:
     elif not os.access(leds.device, os.R_OK | os.W_OK):
         yield failure(f"this user may not use {leds.device}", "Run `sudo usermod -aG spi $USER`, and reboot.")
     elif problem := outputs.why_not(leds):
-        yield failure("the LEDs cannot be driven", f"{problem[0].upper()}{problem[1:]}.")
+        yield failure("the LEDs cannot be driven", _sentence(problem))
     else:
         yield ok(f"{leds.count} pixels can be driven on {leds.device}")
     service = output_of("systemctl", "show", "pironman5", "--property=ActiveState,InaccessiblePaths") or ""

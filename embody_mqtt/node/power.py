@@ -16,7 +16,8 @@ _LOGIND = (
     "/org/freedesktop/login1",
     "org.freedesktop.login1.Manager",
 )
-REFUSED = "logind does not let this user power off; install the polkit rule from docs/pi.md"
+REFUSAL, CURE = "logind does not let this user power off", "install the polkit rule from docs/pi.md"
+REFUSED = f"{REFUSAL}; {CURE}"
 
 Run = Callable[..., str | None]
 
