@@ -79,9 +79,29 @@ def test_the_unit_passes_systemds_own_check(tmp_path, no_service_manager):
 def test_a_mac_gets_a_launch_agent(tmp_path, monkeypatch, no_service_manager):
     monkeypatch.setattr(sys, "platform", "darwin")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", "/opt/a & b:/usr/bin")
     startup.plan_service(None).steps[0].apply()
     agent = plistlib.loads((tmp_path / "Library" / "LaunchAgents" / "embody-mqtt.plist").read_bytes())
     assert agent["ProgramArguments"][-1] == "run" and agent["KeepAlive"]
+    assert agent["EnvironmentVariables"] == {"PATH": "/opt/a & b:/usr/bin"}
+
+
+def test_a_service_gets_the_path_and_the_user_is_told_of_the_keys(no_service_manager):
+    env = {
+        "PATH": '/my "$1" 100%/bin:.::/usr/bin:/bin',
+        "GROQ_API_KEY": "hunter2",
+        "VOICE_TOOLS_OPENAI_KEY": "hunter2",
+        "XAI_API_KEY": "",
+        "EMBODY_PERSONA": "minnie",
+    }
+    told = embody("install", "service", env=env).stdout
+    unit = default_config_path().parents[1] / "systemd" / "user" / "embody.service"
+    assert r'Environment="PATH=/my \"$1\" 100%%/bin:/usr/bin:/bin"' in unit.read_text().splitlines()
+    checked = subprocess.run(["systemd-analyze", "--user", "verify", unit], capture_output=True, text=True)
+    assert (checked.returncode, checked.stderr) == (0, "")
+    for name in ("GROQ_API_KEY", "VOICE_TOOLS_OPENAI_KEY", "brain.api_key", "EMBODY_PERSONA"):
+        assert name in told
+    assert "XAI_API_KEY" not in told and "hunter2" not in told + unit.read_text()
 
 
 def test_the_kiosk_joins_the_desktops_autostart_and_leaves_it_as_it_was():
@@ -116,6 +136,24 @@ def test_run_opens_the_kiosk_again_after_a_crash_and_closes_it(mosquitto, tmp_pa
         run.stop()
     stat = Path(f"/proc/{process}/stat")
     wait_until(lambda: not stat.exists() or " Z " in stat.read_text())
+
+
+def test_run_goes_on_without_a_browser_but_the_kiosk_command_does_not(mosquitto, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("face: {kiosk: {enabled: true}}")
+    options = {"url": mosquitto.url, "env": {"PATH": str(tmp_path)}}
+    with Serving("run", "--only", "face", "--config", config, **options) as run:
+        run.wait_for("kiosk off: the kiosk needs Chromium")
+        assert run.stop() == 0
+    assert "needs Chromium" in refusal("kiosk", "--config", config, **options)
+
+
+def test_the_doctor_and_the_node_give_the_same_refusal_of_power_off(mosquitto, tmp_path, monkeypatch):
+    program(tmp_path, "busctl", """echo 's "challenge"'""")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    node = Node(member(mosquitto.url, config={"node": {"allow_power_off": True}, "leds": {"backend": "off"}}))
+    *_, finding = hardware.probe(Setup(node.config))
+    assert offer_power_off(node) == f"no power-off: {finding.text}; {finding.cure.lower().rstrip('.')}"
 
 
 def test_the_doctor_finds_what_keeps_the_leds_dark(tmp_path, monkeypatch):

@@ -54,9 +54,13 @@ def _start_face(body: Body) -> Describe:
     server = body.server
     assert server
     body.stack.enter_context(Relay(body.presence, server, demo=body.demo))
+    remark = ""
     if body.config.face.kiosk.enabled:
-        body.stack.enter_context(Kiosk(body.config))
-    return lambda: f"{server.link} (view only: {server.view_link})" if server.view_link else server.link
+        try:
+            body.stack.enter_context(Kiosk(body.config))
+        except ConfigError as error:
+            remark = f" (kiosk off: {error})"
+    return lambda: server.link + (f" (view only: {server.view_link})" if server.view_link else "") + remark
 
 
 def _why_no_voice(config: Config) -> str | None:
