@@ -20,11 +20,14 @@ except ImportError:
 
 from embody_mqtt.protocol.commands import Attachment
 
-from . import host
+from . import host, prompts
 
 if TYPE_CHECKING:
     from .body import Body
     from .conversation import Speech
+
+_POLL_SECONDS = 0.01
+_PENDING_POLLS = 500
 
 _Metadata = dict[str, Any] | None
 _EVENT_FIELDS = {field.name for field in dataclasses.fields(MessageEvent)}
@@ -132,7 +135,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         )
 
     def interrupt(self) -> None:
-        self._hand_over(self._deliver("/stop"))
+        self._hand_over(self._stop())
 
     def reset(self) -> None:
         self._wants_reset = True
@@ -140,6 +143,16 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
 
     def _hand_over(self, delivery: Coroutine[Any, Any, None]) -> None:
         self._deliveries.append(asyncio.run_coroutine_threadsafe(delivery, self._hermes_loop))
+
+    async def _stop(self) -> None:
+        sessions = list(self._active_sessions)
+        for _ in range(_PENDING_POLLS):
+            if not any(map(host.is_agent_pending, sessions)):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        await self._deliver("/stop")
+        for session in sessions:
+            prompts.drop_clarifications(session)
 
     async def _deliver(self, text: str, attachments: tuple[Attachment, ...] = (), **fields: object) -> None:
         async with self._in_order:

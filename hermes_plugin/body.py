@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from embody_mqtt.agent.asks import AskDesk
-from embody_mqtt.agent.replies import Replies, fresh_id
+from embody_mqtt.agent.replies import Replies
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.bus.loop import guarded
 from embody_mqtt.config import load_config
@@ -15,10 +15,11 @@ from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.protocol import limits
-from embody_mqtt.protocol.commands import Say
+from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import OpenAsk
 from embody_mqtt.protocol.report import AgentVoice, Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
+from embody_mqtt.protocol.wire import fresh_id
 
 from . import host
 from .actions import Actions
@@ -56,6 +57,7 @@ class Body:
         self._desk = AskDesk(presence, self._replies, self.conversation)
         self._observer = Observer(presence, Reporter(presence, TOOL_LABELS), self.conversation, self.needs)
         self.actions = Actions(presence, self._observer.platforms.get)
+        presence.on_command(Stop, self._stop_delegated_work)
         inbox.wake = partial(self.call, self._read_notes)
         inbox.wake()
         presence.start()
@@ -88,6 +90,13 @@ class Body:
             self._presence.wait_connected(_LAST_CONNECT_SECONDS)
         self.detach("Hermes has exited")
         self._presence.stop()
+
+    def _stop_delegated_work(self, stop: Stop) -> None:
+        """A barge-in, or a stop for one room or ask, leaves it running."""
+        if stop.node is None and stop.id is None:
+            for session, platform in self._observer.platforms.items():
+                if platform == host.PLATFORM:
+                    host.stop_delegated_work(session)
 
     def _read_notes(self) -> None:
         notes = self._inbox.notes

@@ -5,12 +5,13 @@ from math import inf
 from time import monotonic
 from typing import Protocol
 
-from embody_mqtt.agent.replies import Replies, ReplyStream, fresh_id
+from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.wording import VOICE_BLOCK_LESSON
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
 from embody_mqtt.protocol.messages import OpenAsk
+from embody_mqtt.protocol.wire import fresh_id
 
 from .draft import Draft
 from .host import PLATFORM
@@ -54,6 +55,11 @@ class _Job:
     is_submitted: bool = False
     has_turn: bool = False
 
+    def was_dropped(self) -> bool:
+        """Call it while Hermes is idle."""
+        self.idle_since = min(self.idle_since, monotonic())
+        return monotonic() > self.idle_since + _DROPPED_SECONDS
+
 
 class Conversation:
     """For the member's own thread.
@@ -68,7 +74,9 @@ class Conversation:
         self.speeches: dict[str, Speech] = {}
         self._job: _Job | None = None
         # A prompt that was stopped before its turn had begun.
-        self._recalled = ""
+        self._recalled: _Job | None = None
+        # What Hermes later says by itself, such as a subagent's result, goes where the last answer went.
+        self._last_ask = OpenAsk(id=fresh_id())
         self._past: tuple[Utterance, ...] = ()
         self._owes_reset = False
         self._poll = presence.loop.alarm(self._advance)
@@ -84,7 +92,7 @@ class Conversation:
             reply.ask = reply.ask.model_copy(update={"speak": False})
         past = "\n".join(f"{each.role}: {each.content}" for each in self._past)[-limits.TEXT_BYTES :]
         prompt = PROMPT_PREFIX + (f"Our conversation so far:\n{past}\n\nNow: " if past else "") + ask.text
-        self._past = ()
+        self._past, self._last_ask = (), reply.ask
         self._job = _Job(ask, Speech(reply, self.channel.platform_name, is_asked=True), prompt)
         self._advance()
 
@@ -94,10 +102,10 @@ class Conversation:
         for speech in ours:
             if not speech.is_asked:
                 self._end_unasked(speech)
-        is_on_its_way = bool(job and job.is_submitted and not job.has_turn)
-        if job and is_on_its_way:
-            self._recalled = job.prompt
-        if self.channel and (ours or is_on_its_way):
+        if job and job.is_submitted and not job.has_turn:
+            # Hermes would take a stop now, and yet run the turn, out of reach. So it is stopped as it begins.
+            self._recalled = job
+        if self.channel and ours and not self._recalled:
             self.channel.interrupt()
 
     def forget(self, past: tuple[Utterance, ...]) -> None:
@@ -112,18 +120,18 @@ class Conversation:
             return
         self._poll.after(_POLL_SECONDS)
         if channel.is_busy():
-            if job:
-                job.idle_since = inf
+            for each in filter(None, (job, self._recalled)):
+                each.idle_since = inf
+        elif self._recalled:
+            self._recalled = None if self._recalled.was_dropped() else self._recalled
         elif self._owes_reset:
             self._owes_reset = False
             channel.reset()
         elif job and not job.is_submitted:
-            job.is_submitted, self._recalled = True, ""
+            job.is_submitted = True
             channel.submit(job.prompt, VOICE_BLOCK_LESSON if self._voice.block else None, job.ask.attachments)
-        elif job:
-            job.idle_since = min(job.idle_since, monotonic())
-            if monotonic() > job.idle_since + _DROPPED_SECONDS:
-                job.speech.reply.fail(f"Hermes did not start a turn. {channel.last_notice}")
+        elif job and job.was_dropped():
+            job.speech.reply.fail(f"Hermes did not start a turn. {channel.last_notice}")
 
     # From Hermes's hooks.
 
@@ -135,8 +143,12 @@ class Conversation:
             job.has_turn = True
             self.speeches[turn_id] = job.speech
         elif channel and is_from_a_body and self._recalled:
-            self._recalled = ""
+            # Its reply is closed, so its words go nowhere.
+            self.speeches[turn_id], self._recalled = self._recalled.speech, None
             channel.interrupt()
+        elif platform == PLATFORM and platform in self._voice.speak_platforms:
+            heir = OpenAsk(id=fresh_id(), speak=self._last_ask.speak, node=self._last_ask.node)
+            self.speeches[turn_id] = Speech(self._replies.open(heir), platform)
         elif platform in self._voice.speak_platforms:
             speak = not (channel and platform == channel.platform_name and channel.speaks_for_itself())
             self.speeches[turn_id] = Speech(self._replies.open(OpenAsk(id=fresh_id(), speak=speak)), platform)

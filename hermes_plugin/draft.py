@@ -3,6 +3,9 @@
 import re
 
 _CURSOR = re.compile(r" ?[▉▊▋▌█]$")
+# A file that Hermes would send with the message. It takes these out of its edits, but not out of its hooks.
+_FILE_TAG = re.compile(r"""[`"']?MEDIA: *(?:"[^"\n]+"|\S+)|\[\[audio_as_voice]]""")
+_TAG_BEGUN = re.compile(r"\b(?:M|ME|MED|MEDI|MEDIA:?)$")
 # With this many characters in common, two texts are the same message, even if Hermes has since edited it.
 _SAME_MESSAGE = 20
 
@@ -29,7 +32,8 @@ class Draft:
         if message in self._ended:
             return ""
         self._turn_to(message)
-        new = self._give(self._beyond_given(_CURSOR.sub("", whole).rstrip()))
+        whole = _FILE_TAG.sub("", _CURSOR.sub("", whole)).rstrip()
+        new = self._give(self._beyond_given(whole if is_complete else _TAG_BEGUN.sub("", whole).rstrip()))
         if is_complete:
             self._ended.add(message)
             # The break lets a voice say "Let me look." before the tool has run.
@@ -39,6 +43,7 @@ class Draft:
 
     def conclude(self, final: str) -> str:
         """What has not been given of the turn's last message."""
+        final = _FILE_TAG.sub("", final).rstrip()
         if not _solid(final).startswith(_solid(self._given)[:_SAME_MESSAGE]):
             self._turn_to(object())
         return self._give(self._beyond_given(final))

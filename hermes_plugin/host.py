@@ -18,6 +18,11 @@ HOME_CHAT = "home"
 _TURN_FUNCTION = "run_conversation"
 
 
+def feature(module: str, name: str) -> Any:
+    """None where Hermes lacks it, or has not needed the module yet."""
+    return getattr(sys.modules.get(module), name, None)
+
+
 def home() -> Path:
     try:
         from hermes_constants import get_hermes_home
@@ -28,7 +33,7 @@ def home() -> Path:
 
 def known_hooks(wanted: Iterable[str]) -> list[str]:
     """Hermes warns about a hook name that it does not have."""
-    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+    known = feature("hermes_cli.plugins", "VALID_HOOKS")
     return [name for name in wanted if known is None or name in known]
 
 
@@ -43,7 +48,7 @@ def review_test() -> Callable[[], bool]:
 
 
 def _gateway() -> Any:
-    runner = getattr(sys.modules.get("gateway.run"), "_gateway_runner_ref", None)
+    runner = feature("gateway.run", "_gateway_runner_ref")
     return runner and runner()
 
 
@@ -54,6 +59,21 @@ def is_gateway() -> bool:
 def is_gateway_starting() -> bool:
     """It would hold a prompt back, and replay it later."""
     return bool(getattr(_gateway(), "_startup_restore_in_progress", False))
+
+
+def is_agent_pending(session_key: str) -> bool:
+    """The gateway learns of a turn's agent a moment after the turn begins. A stop before that misses it."""
+    agents, pending = (
+        getattr(_gateway(), "_running_agents", {}),
+        feature("gateway.run", "_AGENT_PENDING_SENTINEL"),
+    )
+    return pending is not None and agents.get(session_key) is pending
+
+
+def stop_delegated_work(session_id: str) -> None:
+    """Subagents outlive their parent's turn, and `/stop` leaves them running."""
+    if interrupt := feature("tools.async_delegation", "interrupt_for_session"):
+        interrupt(parent_session_id=session_id, reason="stopped from a body")
 
 
 def chat_of(ctx: Any) -> Any:

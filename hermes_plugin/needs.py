@@ -50,6 +50,10 @@ class Needs:
         if key is None:
             return
         speech, seconds = self._conversation.speeches.get(key[0]), prompts.clarify_seconds()
+        if speech and speech.reply.is_closed:
+            # The turn was stopped while its question was on the way.
+            prompts.resolve_clarify(clarify_id, "")
+            return
         if speech and not why_no_asks(self._config):
             resolve = partial(prompts.resolve_clarify, clarify_id)
             pending = self._questions.choice(

@@ -21,6 +21,8 @@ _HIDDEN_PLATFORMS = frozenset({"curator"})
 _SUBAGENT = "subagent"
 # What a cron job answers when it has nothing to tell.
 _SILENCE = "[SILENT]"
+# Hermes gives this as the reply of a turn that has none, and calls the turn completed.
+_NO_REPLY = "⚠️ No reply: "
 _CHECK_SECONDS = 0.25
 _SESSIONS_KEPT = 256
 
@@ -122,6 +124,9 @@ class Observer:
             case "post_approval_response":
                 self._needs.settle(turn_id, call_id)
                 reporter.resume(turn_id, call_id)
+            case "post_llm_call" if str(details.get("assistant_response")).startswith(_NO_REPLY):
+                turn.failure = "Hermes has no reply: " + details["assistant_response"].removeprefix(_NO_REPLY)
+                self._end(turn_id, {})
             case "post_llm_call":
                 turn.reply = str(details.get("assistant_response") or "").strip()
                 if turn.reply.startswith(_SILENCE):

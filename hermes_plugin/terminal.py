@@ -30,7 +30,13 @@ class Terminal:
         self._inject(f"{prompt}\n\n({lesson})" if lesson else prompt)
 
     def interrupt(self) -> None:
-        self._inject("/stop")
+        close_prompts = getattr(self._chat, "_clear_active_overlays_for_interrupt", None)
+        if close_prompts and getattr(self._chat, "_clarify_state", None):
+            # The chat holds a `/stop` back for as long as its question is open.
+            self._chat.agent.interrupt()
+            close_prompts()
+        else:
+            self._inject("/stop")
 
     def reset(self) -> None:
         self._inject("/new now")

@@ -1,4 +1,4 @@
-"""What we tell the model."""
+"""What we tell the model. Hermes reads the hint before `embody_mqtt` is loaded, so it has its own words."""
 
 PLATFORM_HINT = (
     "You are talking through your body in the user's home, and your words are spoken aloud. Answer in a few "

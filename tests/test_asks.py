@@ -53,6 +53,17 @@ def test_a_stop_stays_in_its_room_and_a_barge_in_goes_first(broker, spy):
         assert spy.answer(waiting)["stopped"]
 
 
+def test_one_asker_does_not_cancel_another(broker, spy):
+    with agent(broker) as ours:
+        office, mine = spy.ask("a", node="office"), spy.ask("b")
+        spy.ask("c", node="kitchen", interrupt=True)
+        spy.send("cmd/stop", {"id": mine})
+        assert spy.answer(mine)["stopped"] and not ours.stops
+        spy.send("cmd/stop", {"id": office})
+        assert spy.answer(office)["stopped"] and ours.stops
+        assert [ours.started.get(timeout=10)[0] for _ in range(2)] == ["a", "c"]
+
+
 def test_a_long_answer_is_kept_and_then_cleared(broker, spy, monkeypatch):
     monkeypatch.setattr(asks, "KEEP_SECONDS", 0.3)
     with agent(broker) as ours:

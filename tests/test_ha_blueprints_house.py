@@ -237,6 +237,12 @@ def test_a_hung_satellite_lets_go(home, ha):
     wait_for(lambda: home.spy.changes("state")[-2:], ["speaking", "idle"])
 
 
+def loses_its_pulse(ha):
+    with outage(ha, "binary_sensor.minnie_alive"):
+        time.sleep(1)
+        return set(alarms(ha)) == {"Minnie is offline.", "offline"}
+
+
 def test_the_watchdog_reports_what_lasts_and_ignores_a_blink(ha, become):
     path, brief = "automation/watchdog.yaml", {"milliseconds": 300}
     by_default = ha.use_blueprint(path, state_sensor=STATE)
@@ -248,6 +254,9 @@ def test_the_watchdog_reports_what_lasts_and_ignores_a_blink(ha, become):
         wait_for(lambda: set(alarms(ha)), {"Minnie is offline.", "offline"})
     become("thinking")
     wait_for(lambda: set(alarms(ha)), {'Minnie is stuck in the state "thinking".', "stuck"})
+    become("idle")
+    # A heartbeat may come before the outage has lasted.
+    wait_until(lambda: loses_its_pulse(ha))
     assert ha.attributes(by_default)["last_triggered"] is None
     ha.call("persistent_notification.dismiss_all")
 

@@ -21,7 +21,7 @@ HERMES = {
     "tts": {"provider": "elevenlabs", "elevenlabs": {"voice_id": "minnie", "api_key": "SECRET_KEY"}},
     "memory": {"provider": "holographic", "nudge_interval": 0},
     "skills": {"creation_nudge_interval": 0},
-    "platform_toolsets": {"embody": ["terminal", "clarify", "memory"]},
+    "platform_toolsets": {"embody": ["terminal", "clarify", "memory", "delegation"]},
 }
 
 
@@ -89,6 +89,67 @@ def test_a_barge_in_replaces_the_running_turn(live):
     wait_until(lambda: len(live.spy.pieces(old)) > 2, PATIENCE)
     assert live.spy.answer(live.spy.ask("never mind @plain", interrupt=True))["text"] == REPLY
     assert live.spy.answer(old)["stopped"]
+
+
+@pytest.mark.parametrize("seconds", [0, 0.05, 0.1, 0.2])
+def test_a_barge_in_while_hermes_gets_ready_stops_the_turn_too(live, seconds):
+    mark = live.hermes.workspace / f"too-early-{seconds}"
+    live.model.scripts["early"] = shell(f"touch {mark}", preamble="Wait. " * 40, pace=0.5)
+    live.spy.ask("go @early")
+    time.sleep(seconds)
+    assert live.spy.answer(live.spy.ask("never mind @plain", interrupt=True))["text"] == REPLY
+    live.spy.wait("state", "idle", PATIENCE)
+    assert not mark.exists()
+
+
+def test_a_stop_takes_a_question_down_and_the_next_ask_is_answered(live):
+    live.spy.ask("go @clarify")
+    live.spy.question()
+    live.spy.send("cmd/stop", "stop")
+    live.spy.wait("question", "none")
+    live.spy.ask("go @clarify")
+    live.spy.question()
+    assert live.spy.answer(live.spy.ask("never mind @plain", interrupt=True))["text"] == REPLY
+
+
+def test_a_stop_reaches_a_subagent_and_its_report_stays_in_the_room(live):
+    mark = live.hermes.workspace / "delegated"
+    live.model.scripts |= {"helper": shell(f"touch {mark}")}
+    live.model.scripts["hand_over"] = Script(calls=(("delegate_task", {"goal": "small job @helper"}),))
+    with live.model.hold("small job", after_tools=False) as child:
+        ask = live.spy.ask("go @hand_over", node="kitchen", speak=False)
+        child.wait()
+        live.spy.answer(ask)
+        live.spy.send("cmd/stop", "stop")
+        # Hermes's report of the stop quotes the goal, so it is held too.
+        live.model.wait_request("ASYNC DELEGATION")
+    report = wait_until(
+        lambda: [each for each in live.spy.json("reply") if each["final"] and each["id"] != ask], PATIENCE
+    )[0]
+    assert (report["node"], report["speak"]) == ("kitchen", False) and not mark.exists()
+
+
+def test_a_file_tag_is_no_text(live):
+    live.model.scripts["file"] = Script(
+        reply="Here is the poem, read aloud. MEDIA:/tmp/poem.mp3\nEnjoy it.", pace=0.1
+    )
+    assert live.spy.answer(live.spy.ask("go @file"))["text"].split() == [
+        "Here",
+        "is",
+        "the",
+        "poem,",
+        "read",
+        "aloud.",
+        "Enjoy",
+        "it.",
+    ]
+
+
+def test_a_turn_with_no_reply_is_an_error(live):
+    live.model.scripts["empty"] = Script(reply="")
+    answer = live.spy.answer(live.spy.ask("go @empty"))
+    assert "no reply" in answer["error"] and not answer["text"]
+    live.spy.wait_json("event", event_type="turn_failed")
 
 
 def dangerous(live):

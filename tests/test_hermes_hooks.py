@@ -119,6 +119,18 @@ def test_asks_and_stop_reach_the_chat(live):
     spy.wait("state", "idle")
 
 
+def test_a_stop_takes_the_chats_question_down(live):
+    live.model.scripts["shape"] = Script(
+        calls=(("clarify", {"question": "Which shape?", "choices": ["cube"]}),)
+    )
+    live.spy.ask("go @shape")
+    live.chat.wait_for("cube")
+    live.spy.send("cmd/stop", "stop")
+    assert live.spy.answer(live.spy.ask("something else @plain"), 60)["text"] == REPLY
+    assert not any(each.word == "shape" and each.after_tools for each in live.model.requests)
+    live.spy.wait("state", "idle")
+
+
 def test_a_subagent_that_outlives_its_parent(live):
     with live.model.hold("child job", after_tools=True) as child:
         live.chat.type("go @sub")

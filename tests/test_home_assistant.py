@@ -131,6 +131,14 @@ def test_a_nodes_entities(home):
     ha.wait("number.minnie_desk_volume", "unavailable")
 
 
+def test_a_persona_that_falls_silent_with_no_will_is_not_alive(home):
+    with member(home.url("embody"), timing=QUICK, config={"persona": {"id": "silent"}}) as ours:
+        home.ha.wait("binary_sensor.silent_alive", "on")
+        ours.loop.call(ours._director._heartbeat.cancel)
+        home.ha.wait("binary_sensor.silent_alive", "unavailable")
+        assert home.ha.state("sensor.silent_state") == "away"
+
+
 def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, tmp_path):
     ha = home.ha
     home.spy.send("cmd/touch", "nose")

@@ -5,13 +5,14 @@ from collections import deque
 from functools import partial
 from typing import Protocol
 
-from embody_mqtt.agent.replies import Replies, ReplyStream, fresh_id
+from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.trust import why_no_asks
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
 from embody_mqtt.protocol.messages import OpenAsk
 from embody_mqtt.protocol.vocabulary import Ability
+from embody_mqtt.protocol.wire import fresh_id
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,13 @@ class Answerer(Protocol):
 
     def forget(self, past: tuple[Utterance, ...]) -> None:
         """Begin a new conversation, with this as its past."""
+
+
+def _concerns(stop: Stop, reply: ReplyStream) -> bool:
+    """An ask from no room belongs to every room."""
+    if stop.id:
+        return stop.id == reply.ask.id
+    return stop.node is None or reply.ask.node in (None, stop.node)
 
 
 class AskDesk:
@@ -70,7 +78,7 @@ class AskDesk:
             OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
         )
         reply.when_closed = partial(self._on_closed, reply)
-        if ask.interrupt:
+        if ask.interrupt and (not self._current or _concerns(Stop(node=ask.node), self._current)):
             self._waiting.appendleft((ask, reply))
             self._stop_current()
         elif len(self._waiting) < limits.WAITING_ASKS:
@@ -81,13 +89,10 @@ class AskDesk:
         reply.acknowledge()
 
     def _on_stop(self, stop: Stop) -> None:
-        def concerns(reply: ReplyStream) -> bool:
-            return stop.node is None or reply.ask.node in (None, stop.node)
-
         for _, reply in list(self._waiting):
-            if concerns(reply):
+            if _concerns(stop, reply):
                 reply.stop()
-        if not self._current or concerns(self._current):
+        if _concerns(stop, self._current) if self._current else not stop.id:
             self._stop_current()
 
     def _on_new_conversation(self, command: NewConversation) -> None:

@@ -1,7 +1,5 @@
 """An agent's answers on the `reply` topic. For the member's own thread."""
 
-import secrets
-
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits, topics
@@ -11,10 +9,6 @@ from embody_mqtt.protocol.wire import one_line
 # A character takes four bytes at most.
 _PIECE_CHARACTERS = limits.TEXT_BYTES // 4
 _ERROR_CHARACTERS = 400
-
-
-def fresh_id() -> str:
-    return secrets.token_hex(8)
 
 
 class ReplyStream:

@@ -1,6 +1,5 @@
 """Asks the agent from a program that is no member, and follows the answer."""
 
-import secrets
 from collections.abc import Iterator
 from enum import Enum, auto
 from queue import Empty, SimpleQueue
@@ -12,6 +11,7 @@ from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, Reply, Snapshot
 from embody_mqtt.protocol.report import Report
+from embody_mqtt.protocol.wire import fresh_id
 
 ACKNOWLEDGE_SECONDS = 5
 # Longer than a change of director, after which the new one would end the ask itself.
@@ -35,7 +35,7 @@ class Asker:
 
     def ask(self, ask: Ask) -> Iterator[Reply]:
         """Every piece, up to the final one. Raises AskError when none can be expected, or one is missing."""
-        ask_id = ask.id or secrets.token_hex(8)
+        ask_id = ask.id or fresh_id()
         heard = self._heard[ask_id] = SimpleQueue()
         try:
             self._client.send(ask.model_copy(update={"id": ask_id}))

@@ -13,6 +13,7 @@ from embody_mqtt.errors import AskError, EmbodyError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Answer, Ask, Stop
 from embody_mqtt.protocol.messages import Question, Reply
+from embody_mqtt.protocol.wire import fresh_id
 
 
 class View(Protocol):
@@ -59,7 +60,7 @@ class Chat:
 
     def ask(self, text: str) -> str:
         """Show the answer as it comes, and return it. Raises EmbodyError."""
-        ask = files.compose(text, self._files, speak=self._speak)
+        ask = files.compose(text, self._files, speak=self._speak).model_copy(update={"id": fresh_id()})
         if not self._turns.snapshot:
             self.client.require_members()
         for each in ask.attachments:
@@ -72,7 +73,7 @@ class Chat:
                 was_stopped = self._follow(ask, pieces)
         except (KeyboardInterrupt, SystemExit, BrokenPipeError):
             with suppress(EmbodyError):
-                self.client.send(Stop())
+                self.client.send(Stop(id=ask.id))
             self.tell("Stopped.")
             raise
         finally:

@@ -16,12 +16,13 @@ def ask(
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation first.")] = False,
     config_path: ConfigPath = None,
 ) -> None:
-    """Ask the agent, and print its answer as it comes. Ctrl-C stops the agent."""
+    """Ask the agent, and print its answer as it comes. Ctrl-C stops this ask."""
     from embody_mqtt.bus.asking import Asker
     from embody_mqtt.bus.client import Client
     from embody_mqtt.protocol.commands import Ask, NewConversation, Stop
+    from embody_mqtt.protocol.wire import fresh_id
 
-    command = Ask.of({"text": text, "speak": speak, "node": node})
+    command = Ask.of({"text": text, "speak": speak, "node": node, "id": fresh_id()})
     with Client(load(config_path)) as client:
         client.require_members()
         if new:
@@ -35,7 +36,7 @@ def ask(
                     raise AskError(printable(reply.error or "the answer was stopped"))
         except KeyboardInterrupt:
             with suppress(EmbodyError):
-                client.send(Stop(node=command.node))
+                client.send(Stop(id=command.id))
             raise
         finally:
             sys.stdout.write(ending)

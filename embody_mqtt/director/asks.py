@@ -1,6 +1,5 @@
 """Sees that every ask ends: the director answers when no agent will, and keeps answers on request."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
@@ -12,6 +11,7 @@ from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, KeptAnswer, OpenAsk, Reply
 from embody_mqtt.protocol.report import Report
 from embody_mqtt.protocol.vocabulary import Ability
+from embody_mqtt.protocol.wire import fresh_id
 
 KEEP_SECONDS = 60
 # A member that does not direct gives the director this long to end an ask, and then forgets it.
@@ -41,9 +41,7 @@ class AskWatch:
         roster = self._member.roster
         if self._is_directing() and not roster.best(Ability.ASK):
             refusal = next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT)
-            unheard = OpenAsk(
-                id=ask.id or secrets.token_hex(8), speak=ask.speak, node=ask.node, keep=ask.keep
-            )
+            unheard = OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
             self._fail(_Watched(unheard), refusal)
 
     def hear(self, report: Report) -> None:

@@ -32,7 +32,7 @@ class Discovery:
     def __init__(self, member: Member, is_directing: Callable[[], bool]) -> None:
         self._member, self._is_directing = member, is_directing
         self._settings = member.config.home_assistant
-        self._catalogue = Catalogue(member.config)
+        self._catalogue = Catalogue(member.config, member.timing)
         # By node. None is the persona.
         self._devices: dict[str | None, _Device] = {}
         # What the user has deleted stays away until this process ends.

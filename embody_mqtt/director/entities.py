@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Collection
+from math import ceil
 from typing import Any
 
 from embody_mqtt import __version__
+from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import EVENT_TYPES
@@ -36,8 +38,8 @@ def _entity(platform: str, name: str, icon: str, **more: object) -> Entity:
 
 
 class Catalogue:
-    def __init__(self, config: Config) -> None:
-        self._persona = config.persona
+    def __init__(self, config: Config, timing: Timing = STANDARD) -> None:
+        self._persona, self._pulse_seconds = config.persona, ceil(timing.pulse)
         self._prefix = topics.prefix(config.mqtt.root, config.persona.id)
         self._base = f"/{config.home_assistant.discovery_prefix}/device/embody_{config.persona.id}"
         self.topic_filter = f"{self._base}/#"
@@ -118,6 +120,15 @@ class Catalogue:
                 "connection",
                 **reads(topics.AGENT),
                 device_class="connectivity",
+            ),
+            # A broker that restarts empty sends no will, and the others then keep their last value.
+            "alive": _entity(
+                "binary_sensor",
+                "Alive",
+                "heart-pulse",
+                **reads(topics.HEARTBEAT, "ON"),
+                expire_after=self._pulse_seconds,
+                entity_category="diagnostic",
             ),
             "needs_attention": _entity(
                 "binary_sensor",

@@ -201,13 +201,14 @@ class NewConversation(Command):
 
 
 class Stop(Command):
-    """Ends speech, and the turn that a body started. With `node`, only that room's."""
+    """Ends speech, and the turn that a body started. With `node` or `id`, only that room's or that ask's."""
 
     name = "stop"
     bare = "action"
 
     action: Word[Literal["stop"]] = "stop"
     node: Id | None = None
+    id: Id | None = None
 
     @property
     def ends_something(self) -> bool:

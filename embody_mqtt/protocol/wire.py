@@ -1,6 +1,7 @@
 """How a payload becomes a checked message, and the field types that messages share."""
 
 import json
+import secrets
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -24,6 +25,10 @@ def one_line(text: str, length: int) -> str:
         # The zero-width joiner is what holds a composed emoji together.
         line = "".join(character for character in line if character.isprintable() or character == "\u200d")
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def fresh_id() -> str:
+    return secrets.token_hex(8)
 
 
 def fold_word(value: object) -> object:

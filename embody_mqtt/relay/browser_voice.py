@@ -32,9 +32,10 @@ class BrowserVoice:
                 self._tell({"stop": True})
             self._speak(reading.sentences)
 
-    def _on_stop(self, _stop: Stop) -> None:
-        self._reader.drop()
-        self._tell({"stop": True})
+    def _on_stop(self, stop: Stop) -> None:
+        if not stop.id:
+            self._reader.drop()
+            self._tell({"stop": True})
 
     def _speak(self, sentences: list[str]) -> None:
         if sentences:

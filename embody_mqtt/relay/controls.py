@@ -1,6 +1,5 @@
 """The `/control/*` routes: each checks a request, and sends it on as an MQTT command."""
 
-import secrets
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -23,7 +22,7 @@ from embody_mqtt.protocol.node import (
 )
 from embody_mqtt.protocol.rate import RateLimit
 from embody_mqtt.protocol.vocabulary import Ability
-from embody_mqtt.protocol.wire import load_json
+from embody_mqtt.protocol.wire import fresh_id, load_json
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.guard import Access, Guard
 
@@ -128,7 +127,7 @@ class Controls:
         return jsonify(ok=True)
 
     def ask(self) -> Response:
-        command = self._send(Ask.of({"id": secrets.token_hex(8), "node": self._room(), **_body()}))
+        command = self._send(Ask.of({"id": fresh_id(), "node": self._room(), **_body()}))
         return jsonify(ok=True, id=command.id)
 
     def stop(self) -> Response:

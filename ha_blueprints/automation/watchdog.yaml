@@ -55,7 +55,10 @@ trigger_variables:
 
 triggers:
   - trigger: template
-    value_template: "{{ states(state_sensor) in offline_states }}"
+    value_template: >-
+      {% set pulse = device_entities(device_id(state_sensor) or '') | select('search', '_alive$') | list %}
+      {{ states(state_sensor) in offline_states
+         or pulse | map('states') | select('in', offline_states) | list | count > 0 }}
     for: !input offline_for
   - trigger: state
     entity_id: !input state_sensor

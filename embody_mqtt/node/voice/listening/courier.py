@@ -1,6 +1,5 @@
 """The listener's dealings with the other members: claims to a wake, asks and answers."""
 
-import secrets
 from collections import deque
 from collections.abc import Callable
 from time import monotonic
@@ -14,6 +13,7 @@ from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, Choose, Stop
 from embody_mqtt.protocol.messages import QuestionKind, Reply
 from embody_mqtt.protocol.vocabulary import Ability, State
+from embody_mqtt.protocol.wire import fresh_id
 
 # An agent that has taken an ask shows it within this time, or never will.
 _HAND_OVER_SECONDS = 1.5
@@ -62,7 +62,7 @@ class Courier:
             self._complain("speech cannot approve anything; answer on a screen or with a button", "approval")
             self._hand_over()
         else:
-            self._ask_id, self._is_acknowledged = secrets.token_hex(8), False
+            self._ask_id, self._is_acknowledged = fresh_id(), False
             self._presence.send(Ask(text=text, id=self._ask_id, node=self._node.id, interrupt=True))
             self._patience.after(ACKNOWLEDGE_SECONDS)
 

@@ -300,7 +300,7 @@ class Listener:
             self._attention.follow_up(monotonic())
 
     def _on_stop(self, stop: Stop) -> None:
-        if stop.node in (None, self._node.id):
+        if stop.node in (None, self._node.id) and not stop.id:
             self._follow_up.cancel()
             self._attention.dismiss()
 

@@ -105,4 +105,6 @@ class Intake:
                 self._cancel(lambda each: each is self._question)
 
     def _on_stop(self, stop: Stop) -> None:
-        self._cancel(lambda each: stop.node in (None, self._node.id, each.node))
+        # A stop for one ask reaches us as the end of its reply.
+        if not stop.id:
+            self._cancel(lambda each: stop.node in (None, self._node.id, each.node))
