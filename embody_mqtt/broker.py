@@ -1,4 +1,4 @@
-"""The embedded broker: stock amqtt on a thread, for this machine alone."""
+"""The embedded broker: amqtt on a thread, for this machine alone."""
 
 import asyncio
 import errno
@@ -6,7 +6,7 @@ import logging
 import os
 import threading
 from concurrent.futures import Future
-from typing import Self
+from typing import Any, Self
 
 from amqtt.broker import Broker  # type: ignore[import-untyped]
 from amqtt.errors import BrokerError as AmqttError  # type: ignore[import-untyped]
@@ -20,7 +20,7 @@ _STOP_SECONDS = 1.0
 
 
 class _Amqtt(Broker):  # type: ignore[misc]
-    """amqtt, with a way to drop its connections: its own shutdown waits for each client."""
+    """amqtt, with two of its faults worked around."""
 
     def __init__(self, port: int) -> None:
         super().__init__(
@@ -42,7 +42,16 @@ class _Amqtt(Broker):  # type: ignore[misc]
             self._writers.discard(writer)
             writer.close()
 
+    async def _publish_retained_messages_for_subscription(self, subscription: Any, session: Any) -> None:
+        """amqtt gives each newcomer what any client has subscribed to.
+
+        A `mosquitto_pub` that leaves that unread resets its connection, and its message is lost.
+        """
+        if any(holder is session for holder, _ in self._subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
     def drop_connections(self) -> None:
+        """amqtt's own shutdown waits for each client."""
         for writer in self._writers:
             writer.transport.abort()
 

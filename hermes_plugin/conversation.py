@@ -6,7 +6,7 @@ from time import monotonic
 from typing import Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream
-from embody_mqtt.agent.wording import VOICE_BLOCK_LESSON
+from embody_mqtt.agent.wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON, with_past
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
@@ -15,7 +15,6 @@ from embody_mqtt.protocol.wire import fresh_id
 
 from .draft import Draft
 from .host import PLATFORM
-from .wording import PROMPT_PREFIX
 
 _POLL_SECONDS = 0.02
 # Hermes is idle this long after it took a prompt only if it has dropped it.
@@ -90,8 +89,7 @@ class Conversation:
             return
         if self.channel.speaks_for_itself():
             reply.ask = reply.ask.model_copy(update={"speak": False})
-        past = "\n".join(f"{each.role}: {each.content}" for each in self._past)[-limits.TEXT_BYTES :]
-        prompt = PROMPT_PREFIX + (f"Our conversation so far:\n{past}\n\nNow: " if past else "") + ask.text
+        prompt = PROMPT_PREFIX + with_past(ask.text, self._past, limits.TEXT_BYTES)
         self._past, self._last_ask = (), reply.ask
         self._job = _Job(ask, Speech(reply, self.channel.platform_name, is_asked=True), prompt)
         self._advance()

@@ -6,5 +6,3 @@ PLATFORM_HINT = (
     "screen with embody_show. Your reply is spoken by itself, so do not repeat it with embody_say or "
     "text_to_speech. A message that starts with [home] came from a body, and may be a faulty transcript."
 )
-# Hermes takes `/yolo`, a bare "yes" and "restart gateway" as orders to itself. Behind this they are prose.
-PROMPT_PREFIX = "[home] "

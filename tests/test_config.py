@@ -12,6 +12,7 @@ from embody_mqtt.config.schema import IGNORED_KEYS
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.install.yaml_file import YamlFile
 from embody_mqtt.protocol.vocabulary import Mood, State
+from tests.peers.embody import refusal
 from tests.test_contract import keys
 
 # Every section that hermes-embodiment has, in its style.
@@ -202,6 +203,7 @@ def test_init_writes_a_private_file_once():
     assert stat.S_IMODE(path.stat().st_mode) == 0o600 and load_config() == Config()
     path.write_text("director: false")
     assert "already exists" in embody("config", "init")
+    assert "move it away" in refusal("config", "init", "--example", "minnie")
     assert path.read_text() == "director: false"
 
 

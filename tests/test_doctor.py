@@ -134,6 +134,20 @@ def test_the_plugin_must_share_the_broker_and_the_persona(home, mosquitto, tmp_p
     assert_one_failure("embody/assistant/", "embody/minnie/")
 
 
+def test_a_change_that_the_plugins_own_file_lacks_is_pointed_out(home, mosquitto):
+    def complaints():
+        return [
+            each.text for _, each in examine() if "agent.allow_ask" in each.text and "differs" in each.text
+        ]
+
+    configure(mosquitto.url)
+    install(mqtt_url=mosquitto.url)
+    configure(mosquitto.url, more="agent: {allow_ask: false}\n")
+    assert complaints()
+    install()
+    assert not complaints()
+
+
 @pytest.mark.slow
 def test_a_working_system_passes_every_check(tmp_path, mosquitto):
     port = free_port()

@@ -27,6 +27,17 @@ def test_it_routes_and_retains_and_frees_its_port_with_clients_connected(caplog)
     assert caplog.messages == []
 
 
+def test_a_newcomer_gets_only_what_it_subscribes_to():
+    port = free_port()
+    with EmbeddedBroker(port), Spy(port) as spy:
+        spy.send("state", "idle", retain=True)
+        spy.send("nodes/desk/status", "online", retain=True)
+        with Spy(port, "embody/assistant/nodes/") as newcomer:
+            spy.send("nodes/last", "word")
+            newcomer.wait("last", "word")
+        assert newcomer.messages == [("desk/status", "online"), ("last", "word")]
+
+
 def test_it_listens_on_loopback_alone_and_sends_without_delay():
     port = free_port()
     with EmbeddedBroker(port), Spy(port):

@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from embody_mqtt.agent.wording import PROMPT_PREFIX, with_past
 from embody_mqtt.protocol.commands import Attachment, Utterance
+
+# The past shares a command line with the ask.
+_PAST_CHARACTERS = 8000
 
 Function = Callable[[str], str | Iterable[str]]
 
@@ -30,7 +34,7 @@ class Request:
 
     @property
     def prefixed(self) -> str:
-        return f"[home] {self.text}"
+        return PROMPT_PREFIX + self.text
 
     @property
     def as_prose(self) -> str:
@@ -40,8 +44,7 @@ class Request:
     @property
     def with_history(self) -> str:
         """For a program that remembers nothing."""
-        past = "\n".join(f"{each.role}: {each.content}" for each in self.history)[-8000:]
-        return f"Our conversation so far:\n{past}\n\nNow: {self.text}" if past else self.as_prose
+        return with_past(self.text, self.history, _PAST_CHARACTERS) if self.history else self.as_prose
 
 
 class Brain:

@@ -166,7 +166,6 @@ class Station:
         topic = message.topic
         routes = self._routes_of.get(topic)
         if routes is None:
-            # amqtt also replays what other clients subscribed to, so a topic may match nothing.
             routes = [route for route in self._routes if topic_matches_sub(route.filter, topic)]
             if len(self._routes_of) >= _ROUTE_CACHE_SIZE:
                 self._routes_of.clear()

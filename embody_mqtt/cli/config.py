@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, config_path, load
+from embody_mqtt.errors import ConfigError
 
 config = typer.Typer(no_args_is_help=True, help="Start or inspect the configuration.")
 
@@ -20,6 +21,8 @@ def init(
 
     path = chosen_config_path(config_path(given))
     is_new = write_starter(path, example(name) if name else STARTER)
+    if name and not is_new:
+        raise ConfigError(f"{path} already exists; move it away, or name another file with --config")
     print(f"Wrote {path}" if is_new else f"{path} already exists, and was left as it is")
 
 

@@ -39,4 +39,5 @@ def status(
             tell(field, getattr(snapshot, field))
         tell("sleep", "ON" if snapshot.sleep else "OFF")
     for member_id, report in members.items():
-        tell("member", f"{member_id} ({', '.join(filter(None, (report.kind, report.state)))})")
+        role = f"node {report.node}" if report.node else report.kind
+        tell("member", f"{member_id} ({', '.join(filter(None, (role, report.state)))})")

@@ -156,7 +156,7 @@ class Presence(Member):
         snapshot = self._merge(self.roster.live, in_force)
         if self.is_directing:
             self._mirror.show_own(snapshot)
-            agents = [each for each in self.roster.live.values() if each.state and not each.node]
+            agents = [each for each in self.roster.live.values() if each.is_agent]
             was_announcing, self._is_announcing = self._is_announcing, True
             self._director.show(snapshot, has_agent=bool(agents or in_force.sources))
             if self._discovery and not was_announcing:

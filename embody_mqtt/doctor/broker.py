@@ -93,7 +93,7 @@ def _judge(attendance: Attendance) -> Iterator[Finding]:
         )
     else:
         yield advice("no director answers", "Start `embody run`, or Hermes with the plugin.")
-    if agents := sorted(name for name, report in reports.items() if report.state and not report.node):
+    if agents := sorted(name for name, report in reports.items() if report.is_agent):
         yield ok(f"an agent is connected: {', '.join(agents)}")
     else:
         yield advice("no agent is connected", "Start Hermes with the plugin, and send it a message.")

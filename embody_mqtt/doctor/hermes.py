@@ -81,6 +81,12 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
     if not own_file and (warning := shell_warning()):
         yield advice(warning, f"To make that last, run `{install} --mqtt-url URL`.")
     yield _check_trust(theirs, path)
+    differing = [f"agent.{key}" for key, value in ours.agent if value != getattr(theirs.agent, key)]
+    if own_file and home.is_this_users and differing:
+        yield advice(
+            f"the plugin reads {path}, which differs from your own file in {', '.join(differing)}",
+            f"Edit it, or run `{install}` to carry yours over. Then restart Hermes.",
+        )
     their_prefix, our_prefix = (topics.prefix(each.mqtt.root, each.persona.id) for each in (theirs, ours))
     if their_prefix != our_prefix:
         yield failure(

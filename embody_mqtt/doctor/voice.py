@@ -97,8 +97,8 @@ def _speaking(config: Config) -> Iterator[Finding]:
             level = failure if choice.provider == config.voice.provider else advice
             yield level(f"{choice.provider} cannot speak: {error}", "Correct that, or change voice.provider.")
         else:
-            unless = "" if config.voice.provider else ", unless the agent has a voice of its own"
-            yield ok(f"speaks with {choice.provider}{unless}")
+            until = ", until Hermes brings its own voice; its default, Edge, sends the text to Microsoft"
+            yield ok(f"speaks with {choice.provider}{'' if config.voice.provider else until}")
             return
 
 

@@ -68,6 +68,7 @@ def carry_over(
             plan.steps += _copying(source, path.with_name(name))
     settings = [*leaves({"mqtt": mqtt}), *for_the_agent(chosen_settings(machine) + imported)]
     ledger.mirror(path, "carried", settings)
+    plan.notes.append(f"The plugin reads {path}. After a change to your own file, repeat this command.")
     if endpoint.host in _LOOPBACK and not home.is_this_users:
         plan.notes.append(
             f"The plugin will look for the broker at {endpoint}, which is Hermes's own machine. "

@@ -95,6 +95,10 @@ class Profile(Message):
     # Where its configuration sends speech that names no node.
     default_node: Id | None = None
 
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.state and not self.node)
+
 
 class Report(Profile):
     ready: bool = False

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.errors import EngineError
+from embody_mqtt.errors import AudioError, EngineError
 from embody_mqtt.node.node import Node
+from embody_mqtt.node.voice.devices import find_device
 from embody_mqtt.node.voice.speaking.clips import STEP_SECONDS, Clip, clips
 from embody_mqtt.node.voice.speaking.intake import Intake
 from embody_mqtt.node.voice.speaking.player import Cue, Player
@@ -70,6 +71,10 @@ class Speaker:
 
     def describe(self) -> str:
         """The engine and voice, or why it cannot speak."""
+        try:
+            find_device("output", self._node.config.audio.device)
+        except (AudioError, ImportError) as error:
+            return f"not speaking: {error}"
         return self._player.problem or self._chain.describe()
 
     def interrupt(self) -> None:

@@ -1,5 +1,6 @@
 """The engines in the order of choice. When one fails or stalls, the next takes over."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +13,8 @@ from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.tts.engine import Audio, Choice, Engine
 from embody_mqtt.protocol.report import AgentVoice
 from embody_mqtt.protocol.wire import one_line
+
+log = logging.getLogger(__name__)
 
 ENTRY_POINTS = "embody_mqtt.tts"
 _BUILT_IN = {
@@ -140,9 +143,13 @@ class Chain:
         return "; ".join(["no engine can speak", *notes])
 
     def keep_loaded(self) -> None:
+        told = ""
         while not self._is_closed:
             self._is_due.clear()
             self.load()
+            # An agent that joins may bring a cloud voice, and the user should know.
+            if (voice := self.describe().partition("; ")[0]) != told:
+                log.info("voice: %s", told := voice)
             self._is_due.wait(_REST_SECONDS)
 
     def load(self) -> None:
