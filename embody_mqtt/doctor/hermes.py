@@ -81,7 +81,10 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
     if not own_file and (warning := shell_warning()):
         yield advice(warning, f"To make that last, run `{install} --mqtt-url URL`.")
     yield _check_trust(theirs, path)
-    differing = [f"agent.{key}" for key, value in ours.agent if value != getattr(theirs.agent, key)]
+    written = ours.agent.model_fields_set
+    differing = [
+        f"agent.{key}" for key, value in ours.agent if key in written and value != getattr(theirs.agent, key)
+    ]
     if own_file and home.is_this_users and differing:
         yield advice(
             f"the plugin reads {path}, which differs from your own file in {', '.join(differing)}",
