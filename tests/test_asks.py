@@ -137,6 +137,7 @@ def test_an_answer_with_a_hole_in_it_is_an_error(mosquitto):
 @pytest.mark.timeout(20)
 def test_an_ask_that_every_member_forgot_ends(mosquitto):
     with agent(mosquitto, timing=QUICK) as ours, taken_ask(mosquitto, ours, QUICK) as (_, pieces, reply):
+        wait_until(lambda: ours.presence._asks._open)
         ours.call(lambda: (ours.presence._asks._open.clear(), reply.abandon()))
         with pytest.raises(AskError, match="went away"):
             next(pieces)

@@ -17,6 +17,8 @@ from embody_mqtt.protocol.wire import fresh_id
 log = logging.getLogger(__name__)
 
 _IDS_KEPT = 1024
+# The agent's thread takes the ask up meanwhile, without waiting for us to let go of the interpreter.
+_HEAD_START_SECONDS = 0.001
 
 
 class Answerer(Protocol):
@@ -85,8 +87,9 @@ class AskDesk:
             self._waiting.append((ask, reply))
         else:
             reply.fail(f"the agent is busy, and {limits.WAITING_ASKS} asks are already waiting")
+        reply.owes_acknowledgement = True
+        self._presence.loop.alarm(reply.acknowledge).after(_HEAD_START_SECONDS)
         self._start_next()
-        reply.acknowledge()
 
     def _on_stop(self, stop: Stop) -> None:
         for _, reply in list(self._waiting):

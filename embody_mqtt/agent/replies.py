@@ -18,14 +18,17 @@ class ReplyStream:
         self._replies, self.ask = replies, ask
         self._seq = 0
         self.text = ""
-        self.is_closed = False
+        self.is_closed = self.owes_acknowledgement = False
         self.when_closed: Action = lambda: None
 
     def acknowledge(self) -> None:
-        if not self.is_closed and not self._seq:
+        """Once, and before any other piece."""
+        if self.owes_acknowledgement and not self.is_closed:
+            self.owes_acknowledgement = False
             self._send()
 
     def write(self, text: str) -> None:
+        self.acknowledge()
         for piece in self._pieces(text):
             self._seq += 1
             self._send(text=piece)
@@ -59,6 +62,7 @@ class ReplyStream:
     def _end(self, **fields: object) -> None:
         if self.is_closed:
             return
+        self.acknowledge()
         self._seq += 1
         kept = self.text.encode()[: limits.TEXT_BYTES].decode(errors="ignore") if self.ask.keep else None
         self._send(final=True, kept=kept, **fields)
