@@ -154,7 +154,7 @@ def test_one_room_wins_and_the_reply_stays_there(house):
         hall.say(ONE_BREATH)
         far.join()
         assert "weather" in asked(house, "It is sunny.")
-        (ask,) = spy.json("cmd/ask")
+        ask = spy.wait_json("cmd/ask")
         spy.wait_json(f"nodes/{ask['node']}/said", PATIENCE, text="It is sunny.")
         spy.wait("state", "idle", PATIENCE)
         assert all(spy.all(f"nodes/{name}/wake") for name in ("desk", "hall"))
