@@ -4,7 +4,7 @@ import re
 
 _CURSOR = re.compile(r" ?[▉▊▋▌█]$")
 # A file that Hermes would send with the message. It takes these out of its edits, but not out of its hooks.
-_FILE_TAG = re.compile(r"""[`"']?MEDIA: *(?:"[^"\n]+"|\S+)|\[\[audio_as_voice]]""")
+_FILE_TAG = re.compile(r"""[`"']?MEDIA: *(?:"[~/][^"\n]+"|(?:~?/|[A-Z]:\\)\S+)|\[\[audio_as_voice]]""")
 _TAG_BEGUN = re.compile(r"\b(?:M|ME|MED|MEDI|MEDIA:?)$")
 # With this many characters in common, two texts are the same message, even if Hermes has since edited it.
 _SAME_MESSAGE = 20

@@ -56,7 +56,9 @@ def test_a_stop_stays_in_its_room_and_a_barge_in_goes_first(broker, spy):
 def test_one_asker_does_not_cancel_another(broker, spy):
     with agent(broker) as ours:
         office, mine = spy.ask("a", node="office"), spy.ask("b")
+        corrected = spy.ask("wrong", node="kitchen", interrupt=True)
         spy.ask("c", node="kitchen", interrupt=True)
+        assert spy.answer(corrected)["stopped"]
         spy.send("cmd/stop", {"id": mine})
         assert spy.answer(mine)["stopped"] and not ours.stops
         spy.send("cmd/stop", {"id": office})

@@ -258,3 +258,9 @@ def test_a_broken_file_is_not_edited_or_quoted(path):
     with pytest.raises(ConfigError, match=r"line 2: not valid YAML") as raised:
         YamlFile(path)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("section", ["brain", "voice"])
+def test_a_login_in_an_address_is_not_shown(section):
+    config = Config.model_validate({section: {"base_url": "https://me:hunter2@host.test/v1?key=hunter2"}})
+    assert config.model_dump(mode="json")[section]["base_url"] == "https://***@host.test/v1?***"

@@ -105,7 +105,7 @@ def test_the_panel_shows_real_values_and_only_what_a_node_offers(home):
     for name in ("Mute mic", "Night mode"):
         face.button(name).click()
         expect(face.button(name)).to_have_attribute("aria-pressed", "true")
-    assert desk.settings["mute"] and home.spy.all("cmd/sleep")
+    assert desk.settings["mute"] and wait_until(lambda: home.spy.all("cmd/sleep"))
 
     face.button("Power off").click()
     page.keyboard.press("Enter")
@@ -285,6 +285,7 @@ def test_a_touch_reaches_the_broker_and_other_faces(home):
     )
     spy.send("cmd/touch", "forehead")
     until(face, "window.felt === 'forehead'")
+    spy.wait_json("event", zone="forehead")
     spy.forget()
     face.page.mouse.click(400, 220)
     zone = wait_until(lambda: spy.json("cmd/touch"))[0]["zone"]
@@ -362,3 +363,21 @@ def test_previews_need_only_a_file_server_and_work_under_a_path(house):
                 assert all(url.startswith(link) for url in face.requests)
         finally:
             server.shutdown()
+
+
+def test_a_face_shows_its_own_microphones_trouble_and_stops_only_its_own_room(home):
+    home.node(), home.node(node="hall")
+    face = home.face()
+    expect(face.page.locator("#talk")).to_be_visible()
+    face.button("Controls").click()
+    expect(face.page.locator("option")).to_have_count(2)
+    face.page.locator("#panel-stop").click()
+    assert home.spy.wait_json("cmd/stop")["node"] == "desk"
+    face.page.keyboard.press("Escape")
+    expect(face.page.locator("#panel-stop")).to_be_hidden()
+    for node in ("hall", "desk"):
+        home.spy.send(
+            "errors", {"topic": f"embody/assistant/nodes/{node}/cmd/ptt", "error": f"{node} is deaf"}
+        )
+    expect(face.page.get_by_text("desk is deaf").first).to_be_visible()
+    expect(face.page.get_by_text("hall is deaf")).to_have_count(0)

@@ -250,6 +250,7 @@ def test_a_phone_answers_only_the_approval_that_it_was_shown(home, phones):
             mine.press(buttons[choice]["action"])
             assert given.get(timeout=20) == choice.lower()
             assert_cleared(mine)
+            wait_until(lambda: question_id in str(home.spy.all("cmd/answer")))
             assert sum(question_id in each for each in home.spy.all("cmd/answer")) == 1
             old = buttons["Approve"]["action"]
     assert given.empty()

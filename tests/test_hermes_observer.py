@@ -97,3 +97,7 @@ def test_edits_become_new_text_only(final, cuts, has_preamble):
         given_text += draft.show("last", "\n\n" + final[:cut] + " ▉")
     given_text += draft.conclude(final)
     assert given_text == "Let me look.\n\n" * has_preamble + final
+
+
+def test_only_a_tag_with_a_path_is_left_out():
+    assert Draft().conclude("SOCIAL MEDIA: be brief. MEDIA:~/a.png") == "SOCIAL MEDIA: be brief."

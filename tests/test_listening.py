@@ -11,7 +11,7 @@ from embody_mqtt.node.voice.listening.gate import EchoGate
 from embody_mqtt.node.voice.listening.plan import plan_wake
 from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE, Block
 from embody_mqtt.node.voice.listening.rooms import Wakes, claim_delay
-from embody_mqtt.node.voice.listening.words import after_phrase, choice_meant, is_filler
+from embody_mqtt.node.voice.listening.words import after_phrase, choice_meant, is_filler, is_yes
 from embody_mqtt.node.voice.stt import open_recogniser
 
 
@@ -70,6 +70,10 @@ class Room:
         ("hey jarvis", "I told Jarvis so", None),
         ("hey jarvis", "She said hey Jarvis", None),
         ("hey jarvis", "Hey, Travis, come here", None),
+        ("hey assistant", "The assistant manager left", None),
+        ("hey assistant", "Her assistant will call", None),
+        ("hey assistant", "Hay assistants, lights on", "lights on"),
+        ("hey hermes", "Hermes is a Greek god", None),
         ("hey minnie", "Hey Mini, lights on", "lights on"),
         ("hey minnie", "Hey, my keys are gone", None),
         ("헤이 자비스", "헤이, 자비스. 불 꺼 줘", "불 꺼 줘"),
@@ -82,6 +86,11 @@ class Room:
 )
 def test_the_wake_phrase_is_found_however_it_is_written(phrase, text, command):
     assert after_phrase(text, phrase) == command
+
+
+def test_consent_is_known_however_it_is_put():
+    assert all(map(is_yes, ["Yes.", "Yes, go ahead", "Do it", "Continue", "Yes, I approve of that one"]))
+    assert not any(map(is_yes, ["No, stop", "Do something else", "Okay, what time is it?"]))
 
 
 def test_only_fillers_are_fillers():
@@ -205,6 +214,16 @@ def test_a_bare_phrase_is_acknowledged_and_a_cough_does_not_use_up_the_wait(spel
     room.say("Um.")
     room.say("Lights on.")
     assert room.done == ["<wake>", "<acknowledge>", "Lights on."]
+
+
+def test_a_choice_may_be_named_just_after_it_was_read_out():
+    room = Room()
+    room.attention.gate.note_said("desk", "A: the living room", room.now)
+    room.attention.gate.note_speaking("desk", True, room.now)
+    room.call()
+    room.attention.gate.note_speaking("desk", False, room.now + 0.05)
+    room.say("Hey Jarvis, the living room")
+    assert room.done == ["<wake>", "the living room"]
 
 
 def test_by_transcript_only_the_phrase_wakes():

@@ -88,6 +88,13 @@ def asked(house, answer=None):
     return text.lower()
 
 
+def test_the_wake_word_interrupts_while_the_canceller_is_still_learning(house):
+    house.spy.send("cmd/say", "This announcement goes on for a long time. " * 10)
+    house.spy.wait("state", "speaking", PATIENCE)
+    house.desk.say(ONE_BREATH)
+    assert "york" in asked(house) and len(house.spy.json("event")) == 1
+
+
 def test_a_press_interrupts_and_a_lost_release_still_ends_the_recording(house):
     spy = house.spy
     spy.send("cmd/say", "This announcement goes on for a long time. " * 10)
@@ -135,6 +142,18 @@ def test_the_persona_does_not_wake_itself_through_its_own_speaker(house):
         spy.wait("state", "idle", PATIENCE)
         time.sleep(1)
     assert not spy.all("cmd/ask") and not spy.all("event")
+
+
+def test_an_announcement_waits_for_the_end_of_a_recording(house):
+    spy = house.spy
+    spy.send("nodes/desk/cmd/ptt", "start")
+    spy.wait("state", "listening")
+    spy.send("cmd/say", "The washing is done.")
+    house.desk.say(COMMAND)
+    assert not spy.all("nodes/desk/said")
+    spy.send("nodes/desk/cmd/ptt", "stop")
+    assert "weather" in asked(house)
+    spy.wait_json("nodes/desk/said", PATIENCE, text="The washing is done.")
 
 
 def test_mute_closes_the_device(house):

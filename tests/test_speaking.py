@@ -13,7 +13,7 @@ from embody_mqtt.config.voice import Voice
 from embody_mqtt.node.voice.tts import Choice
 from embody_mqtt.node.voice.tts.piper import Piper
 from tests.peers.brokers import Broker
-from tests.peers.members import member
+from tests.peers.members import agent, member
 from tests.peers.sound import RATE, SoundServer
 from tests.peers.speaking_node import speaking_node
 from tests.peers.spy import Spy
@@ -180,3 +180,17 @@ def test_pipers_stretches_join_without_a_seam():
     plan, _ = piper.model.plan(piper.inputs([1, *(each for id_ in range(20, 50) for each in (0, id_)), 0, 2]))
     (whole,), stretches = piper.model.sound(plan, first_frames=10_000), list(piper.model.sound(plan))
     assert len(stretches) > 2 and np.abs(np.concatenate(stretches) - whole).max() < np.abs(whole).max() / 100
+
+
+def test_a_reply_goes_on_after_someone_cut_in_to_answer_its_question(home):
+    with agent(home.broker) as ours:
+        asked = []
+        home.reply("asks", 1, "One moment.\n")
+        home.hear("One moment.")
+        ours.call(lambda: asked.append(ours.questions.notice("Which colour?", 60)))
+        home.spy.question()
+        home.den.ask("interrupt")
+        ours.call(lambda: ours.questions.withdraw(asked[0]))
+        home.spy.wait("question", "none")
+        home.reply("asks", 2, "It is painted.", final=True)
+        home.hear("One moment.", "It is painted.")

@@ -80,7 +80,12 @@ class AskDesk:
             OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
         )
         reply.when_closed = partial(self._on_closed, reply)
-        if ask.interrupt and (not self._current or _concerns(Stop(node=ask.node), self._current)):
+        is_next = ask.interrupt and (not self._current or _concerns(Stop(node=ask.node), self._current))
+        if ask.interrupt and not is_next:
+            # It cannot replace another room's turn, but it does replace what its own room has waiting.
+            for earlier in [each for _, each in self._waiting if each.ask.node == ask.node]:
+                earlier.stop()
+        if is_next:
             self._waiting.appendleft((ask, reply))
             self._stop_current()
         elif len(self._waiting) < limits.WAITING_ASKS:

@@ -2,14 +2,14 @@
 
 from pydantic import Field
 
-from embody_mqtt.config.fields import File, Secret, Section
+from embody_mqtt.config.fields import Address, File, Secret, Section
 from embody_mqtt.protocol.wire import Word
 
 
 class Brain(Section):
     name: Word[str] | None = None
     model: str | None = None
-    base_url: str | None = None
+    base_url: Address | None = None
     api_key: Secret | None = None
     # None is one that tells the model its name, and that it is heard.
     prompt: str | None = None

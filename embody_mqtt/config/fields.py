@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PlainSerializer,
     SecretStr,
     ValidationInfo,
     model_validator,
@@ -75,8 +76,13 @@ def _split_commas(value: object) -> object:
     return [each.strip() for each in value.split(",") if each.strip()] if isinstance(value, str) else value
 
 
+def _without_secrets(url: str) -> str:
+    return re.sub(r"(?<=//).*@", "***@", re.sub(r"\?.*", "?***", url))
+
+
 _Item = TypeVar("_Item")
 Several = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
 TopicId = Annotated[str, AfterValidator(_checked_id)]
 File = Annotated[Path, AfterValidator(beside_the_file)]
 Secret = Annotated[SecretStr, BeforeValidator(_as_text)]
+Address = Annotated[str, PlainSerializer(_without_secrets, when_used="json")]

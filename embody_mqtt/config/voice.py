@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from embody_mqtt.config.fields import Secret, Section, Several, TopicId
+from embody_mqtt.config.fields import Address, Secret, Section, Several, TopicId
 from embody_mqtt.protocol.wire import Word
 
 
@@ -20,7 +20,7 @@ class Voice(Section):
     # The model of an engine other than ElevenLabs.
     model: str | None = None
     # For the chosen engine alone, never for a fallback.
-    base_url: str | None = None
+    base_url: Address | None = None
     api_key: Secret | None = None
     # Offline ones, so that words reach only a service that the user chose.
     fallback: Several[Word[str]] = ("piper", "system")

@@ -131,7 +131,8 @@ class Controls:
         return jsonify(ok=True, id=command.id)
 
     def stop(self) -> Response:
-        self._send(Stop.of({"node": self._room() if _wanted_node() else None, **_body()}))
+        has_neighbours = _wanted_node() or len(self._feed.rooms.abilities) > 1
+        self._send(Stop.of({"node": self._room() if has_neighbours else None, **_body()}))
         return jsonify(ok=True)
 
     def answer(self) -> Response:

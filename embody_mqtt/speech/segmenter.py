@@ -17,7 +17,7 @@ _TITLE = re.compile(r"(Mrs?|Ms|Dr|Prof|Mt|Gen|Capt|Lt|Sgt|Rev|Sra|Mme|[eE]\.g|[i
 _INITIALS = re.compile(r"([A-Z]\.)+|St\.|Ph\.D\.")
 _SHORTENED = re.compile(
     r"(etc|approx|ca|inc|ltd|co|corp|jr|sr|ave|rd|dept|est|fig|vol|pp?|min|max|sec|hrs?|ft|lbs?|oz|tsp|tbsp"
-    r"|jan|feb|mar|apr|aug|sept?|oct|nov|dec|al|[a-z](\.[a-z])+)\.",
+    r"|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec|mon|tues?|wed|thu(rs)?|fri|al|[a-z](\.[a-z])+)\.",
     re.IGNORECASE,
 )
 _OPENS_SENTENCE = re.compile(
@@ -93,7 +93,8 @@ class Segmenter:
         if not self._words:
             # The bracket that closes a sentence with a wide stop comes after its end.
             word = word.lstrip("」』）”")
-        if not is_sayable(word) and not any(each in word for each in "&+=%×÷<>°$€£¥₩—–"):
+        is_arithmetic = word in ("-", "/") and self._words and self._words[-1][-1].isdigit()
+        if not (is_arithmetic or is_sayable(word) or any(each in word for each in "&+=%×÷<>≤≥≠≈−°$€£¥₩—–")):
             word = word.lstrip(_OPENERS + _CLOSERS + "-")
             if not (self._words and word.endswith((*_STOPS, *_PAUSES))):
                 return

@@ -19,7 +19,11 @@ _FENCE = re.compile(r"(`{3,}(?!.*`)|~{3,})")
 _LINE_MARK = re.compile(r"#{1,6}|>+|[-+*•]|\[[xX]?|\]|\[[xX]\]")
 _NUMBERED = re.compile(r"(\d{1,3})[.)]")
 _OPEN_TAG = re.compile(r"<(?:!--|a|img|div|span|p|br|details|font|table|td|th)$")
-_ADDRESS = re.compile(r"(?:\b[a-z]{2,8}://|\bwww\.|\bmailto:|\bdata:\w+/|\bMEDIA:)[!-~]*", re.ASCII)
+_ADDRESS = re.compile(
+    r"(?:\b[a-z]{2,8}://|\bwww\.|\bmailto:|\bdata:\w+/|\bMEDIA:(?=\S)"
+    r"|(?<![\w.-])[\w.-]+\.(?:com|org|net|edu|gov|io|dev)/)[!-~]*",
+    re.ASCII,
+)
 _MARKUP = re.compile(
     r"<<<VOICE|VOICE>>>|\]\((?:[^()]|\([^()]*\))*\)?|\[\^?\d+\]|</?[a-zA-Z][^<>]*>|^:[a-z_]+:(?!\w)"
 )
@@ -90,7 +94,8 @@ class Words:
     def _start_line(self) -> None:
         self._indent = 0
         self._is_blank = self._is_at_start = True
-        self._is_skipped = self._is_in_code = self._has_bar = False
+        self._is_skipped = self._is_in_code = self._has_bar = self._has_label = False
+        self._follows_digit = False
         # What ends the tag or image that is being left out.
         self._skip_until = ""
 
@@ -103,6 +108,16 @@ class Words:
             return ""
         self._is_in_address = len(word) == _LONGEST_WORD and word.isascii()
         word = self._without_hidden(word)
+        if after == "\n" and not self._is_in_code and (fence := re.fullmatch(r"(`{3,})\w*", word)):
+            self._fence = fence[1]
+            return ""
+        if word == "*" and self._follows_digit:
+            word = "×"
+        self._follows_digit = word[-1:].isdigit()
+        # "Wind: calm | Rain: none" is a line of prose, and no table.
+        self._has_label |= word.rstrip("*_").endswith(":") and is_sayable(word) and not self._has_bar
+        if word == "|" and self._has_label:
+            return ","
         is_code = self._is_in_code or "`" in word
         self._is_in_code ^= len(re.findall("`+", word)) % 2 == 1
         self._has_bar |= word == "|" and not is_code

@@ -80,5 +80,7 @@ on("controls", (controls) => {
   picker.hidden = controls.nodes.every((id) => id === node);
 });
 
-// Only while someone is at the controls: another script's mistake is not this screen's news.
-on("refused", ({ error }) => panel.open && toast(error));
+// Only at the controls, or about our microphone: another script's mistake is not this screen's news.
+on("refused", ({ topic, error }) => {
+  if (panel.open || topic.endsWith(`/nodes/${picker.value}/cmd/ptt`)) toast(error);
+});

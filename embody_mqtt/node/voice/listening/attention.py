@@ -25,6 +25,7 @@ _PHRASE_SECONDS = 0.8
 _END_OF_PHRASE_SECONDS = 0.35
 # The last syllable is still in the sound card when the button comes up.
 _RELEASE_SECONDS = 0.12
+_SILENCED_SECONDS = 0.6
 _MEMORY_SECONDS = 10
 _BARGE_IN_BLOCKS = 5
 _BARGE_IN_CHANCE = 0.7
@@ -190,13 +191,19 @@ class Attention:
         if cause is Cause.OVERHEARD and command is None:
             return
         span = recording.speech_began, recording.speech_ended
+        silenced_at = recording.began + _SILENCED_SECONDS
+        if cause in (Cause.WAKE, Cause.BUTTON) and span[1] > silenced_at:
+            # Words that go on after our speaker was cut off are no echo of it, even if it had just said them.
+            span = max(span[0], silenced_at), span[1]
         if (command is None and is_filler(text)) or self.gate.is_echo(command or text, *span):
             self._keep_waiting(recording, now)
         elif command is None:
             self._body.deliver(text)
         elif not self._overhears or cause in (Cause.BUTTON, Cause.ENTER):
             self._obey(recording, command, now)
-        elif not self.gate.said_phrase(self._phrase, span[0], span[0] + _PHRASE_SECONDS):
+        elif not self.gate.said_phrase(
+            self._phrase, recording.speech_began, recording.speech_began + _PHRASE_SECONDS
+        ):
 
             def on_win(later: float) -> None:
                 self._body.wake()

@@ -8,14 +8,14 @@ import numpy as np
 
 from embody_mqtt.config import Config
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.listening.recording import Samples
+from embody_mqtt.node.voice.listening.recording import RATE, Samples
 from embody_mqtt.node.voice.listening.words import words_of
 
 _FRAME = 512
 _CONTEXT = 64
 _BUNDLED = ("alexa", "hey_jarvis", "hey_mycroft", "okay_nabu")
-# In steps of 10 ms. A model goes on firing for a moment after its phrase.
-_REST_STEPS = 150
+# A model goes on firing for a moment after its phrase.
+_REST_SAMPLES = RATE * 3 // 2
 # 80 ms of 16-bit sound. Much of the model's cost is in starting on cold caches, so it runs in batches.
 _BATCH_BYTES = 2560
 
@@ -65,6 +65,21 @@ def wake_model_of(config: Config) -> Path | None:
 class WakeDetector:
     def __init__(self, path: Path, cutoff: float | None) -> None:
         """Raises EngineError."""
+        self._ear, self._second_ear = _Ear(path, cutoff), _Ear(path, cutoff)
+        self._resting = 0
+
+    def fires(self, samples: Samples, uncancelled: Samples | None = None) -> bool:
+        """The echo canceller often takes the phrase out with the echo, so the sound before it counts too."""
+        heard = [self._ear.hears(samples), uncancelled is not None and self._second_ear.hears(uncancelled)]
+        self._resting -= len(samples)
+        if any(heard) and self._resting <= 0:
+            self._resting = _REST_SAMPLES
+            return True
+        return False
+
+
+class _Ear:
+    def __init__(self, path: Path, cutoff: float | None) -> None:
         from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures
 
         try:
@@ -74,19 +89,16 @@ class WakeDetector:
             raise EngineError(f"{path} is not the JSON file of a microWakeWord model: {error}") from None
         self._model.probability_cutoff = cutoff or self._model.probability_cutoff
         self._features = MicroWakeWordFeatures()
-        self._resting = 0
         self._waiting = b""
 
-    def fires(self, samples: Samples) -> bool:
+    def hears(self, samples: Samples) -> bool:
         self._waiting += (samples * 32767).astype(np.int16).tobytes()
         if len(self._waiting) < _BATCH_BYTES:
             return False
-        batch, self._waiting, has_fired = self._waiting, b"", False
-        for step in self._features.process_streaming(batch):
-            self._resting -= 1
-            if self._model.process_streaming(step) and self._resting <= 0:
-                has_fired, self._resting = True, _REST_STEPS
-        return has_fired
+        batch, self._waiting = self._waiting, b""
+        # Every step must reach the model, which keeps a state.
+        verdicts = [self._model.process_streaming(step) for step in self._features.process_streaming(batch)]
+        return any(verdicts)
 
 
 def _check_model(path: Path) -> None:

@@ -242,6 +242,8 @@ class Listener:
             self._speech_detector.reset()
             if self._canceller:
                 self._canceller.rest()
+        if self._speaker:
+            self._speaker.hold(self._attention.is_recording)
         if self._attention.is_recording:
             self._tick.after(_TICK_SECONDS)
         is_listening = self._attention.is_listening or self._undelivered > 0
@@ -256,16 +258,17 @@ class Listener:
         samples = np.clip(block.samples * self._node.gain[Ability.MIC_GAIN], -1, 1)
         if block.at < self._watched_until or self._attention.is_recording:
             self._report_level(samples)
-        if self._canceller:
-            samples = self._canceller.clean(samples)
+        cleaned = self._canceller.clean(samples) if self._canceller else samples
         is_sounding = block.at < self._sounded_at + TAIL_SECONDS
         is_cancelled = bool(self._canceller and self._canceller.is_reliable)
         self._attention.hear(
-            Block(block.at, samples),
+            Block(block.at, cleaned),
             may_be_echo=is_sounding and not is_cancelled,
             may_barge_in=self._options.barge_in and self._is_speaking and is_cancelled,
         )
-        if self._wake_detector and self._wake_detector.fires(samples):
+        if self._wake_detector and self._wake_detector.fires(
+            cleaned, None if cleaned is samples else samples
+        ):
             self._attention.hear_wake_word(block.at)
 
     def _report_level(self, samples: Samples) -> None:

@@ -9,7 +9,10 @@ _WORD = re.compile(r"[^\W_]+")
 _FILLER = re.compile(r"u+[hm]+|h+m+|m+h?m+|e+r+m*|[aeo]+h+|huh|[음어아흠으]+|([^\W\d])\1{2,}")
 # A recogniser may write either script, whichever the phrase is in.
 _SAME_WORD = {"헤이": "hey", "자비스": "jarvis", "자스비": "jarvis", "헤르메스": "hermes", "ok": "okay"}
+_SAME_WORD |= dict.fromkeys(("hay", "hei"), "hey")
 _YES = {"yes", "yeah", "yep", "sure", "okay", "approve", "approved", "네", "예", "응"}
+_GOING_AHEAD = "please it that i do go ahead on continue proceed allow run fine"
+_CONSENT = _YES.union(_GOING_AHEAD.split())
 _NO = {"no", "nope", "아니", "아니요", "아니오"}
 _AROUND_A_CHOICE = {"option", "choice", "number", "letter", "the", "please", "번"}
 _NAMES_OF_PLACES = (
@@ -24,6 +27,7 @@ _PLACES = {name: place for place, names in enumerate(_NAMES_OF_PLACES) for name 
 _SURE_LIKENESS = 0.8
 # Enough where a model has heard the phrase, or where a miss would let the persona wake itself.
 _LOOSE_LIKENESS = 0.65
+_WORD_LIKENESS = 0.7
 _WORDS_IN_A_PRE_ROLL = 5
 
 
@@ -42,7 +46,8 @@ def is_filler(text: str) -> bool:
 
 
 def is_yes(text: str) -> bool:
-    return set(words_of(text)) - {"please", "it"} <= _YES
+    words = words_of(text)
+    return set(words) <= _CONSENT or words[0] in ("yes", "yeah", "yep")
 
 
 def after_phrase(text: str, phrase: str, *, was_heard: bool = False) -> str | None:
@@ -52,7 +57,20 @@ def after_phrase(text: str, phrase: str, *, was_heard: bool = False) -> str | No
     """
     starts, least = (_WORDS_IN_A_PRE_ROLL, _LOOSE_LIKENESS) if was_heard else (1, _SURE_LIKENESS)
     likeness, end = _find(text, phrase, starts)
+    if not was_heard and not _has_every_part(text[:end], phrase):
+        return None
     return re.sub(r"^[\s,.!?:;…、。，！？—]+", "", text[end:]).strip() if likeness >= least else None
+
+
+def _has_every_part(heard: str, phrase: str) -> bool:
+    """A long name must not carry the match alone, or "the assistant" would do for "hey assistant"."""
+    first, _, rest = phrase.strip().partition(" ")
+    for spell in (letters_of, _as_written):
+        letters, cut = spell(heard), len(spell(first))
+        pairs = ((letters[:cut], spell(first)), (letters[cut:], spell(rest)))
+        if not rest or all(SequenceMatcher(None, *pair).ratio() >= _WORD_LIKENESS for pair in pairs):
+            return True
+    return False
 
 
 def mentions(text: str, phrase: str) -> bool:

@@ -47,6 +47,8 @@ class Intake:
         return self._presence.roster.speaker_for(node) == self._node.id
 
     def _on_reply(self, _topic: str, reply: Reply) -> None:
+        if self._shown_id:
+            self._resume()
         if self._reply.is_cancelled:
             self._reader.drop()
         if reply.id != self._reader.open_id and not self._is_ours(reply.node) and not reply.stopped:
@@ -62,6 +64,12 @@ class Intake:
         self._extend(reading.sentences, holds_floor=True)
         self._pause.at(monotonic() + _PAUSE_SECONDS)
         self._silence.at(monotonic() + _SILENCE_SECONDS)
+
+    def _resume(self) -> None:
+        """Whoever cut in to answer a question still wants the rest of the reply."""
+        if self._reply.is_cancelled and self._reader.open_id:
+            self._reply = Utterance(node=self._reply.node, is_open=True)
+            self._script.add(self._reply)
 
     def _on_pause(self) -> None:
         self._extend(self._reader.take_ended(), holds_floor=True)
@@ -82,7 +90,7 @@ class Intake:
             self._node.report_problem(topic, f"{MOST_WAITING} announcements are waiting already")
         else:
             lines = deque(spoken_sentences(say.text, block=self._node.config.voice.block))
-            self._script.add(Utterance(lines, say.node, say.mood, is_announcement=True), is_next=say.urgent)
+            self._script.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
 
     def _on_event(self, _topic: str, event: Event) -> None:
         if event.event_type != "question":
@@ -101,6 +109,8 @@ class Intake:
         """A question that has been answered is not read to its end."""
         if snapshot:
             before, self._shown_id = self._shown_id, snapshot.question.id if snapshot.question else None
+            if before and before != self._shown_id:
+                self._resume()
             if before and before == self._question_id != self._shown_id:
                 self._cancel(lambda each: each is self._question)
 
@@ -108,3 +118,5 @@ class Intake:
         # A stop for one ask reaches us as the end of its reply.
         if not stop.id:
             self._cancel(lambda each: stop.node in (None, self._node.id, each.node))
+            if self._reply.is_cancelled:
+                self._reader.drop()

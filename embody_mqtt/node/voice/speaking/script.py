@@ -17,6 +17,8 @@ class Utterance:
     node: str | None = None
     mood: Mood | None = None
     is_announcement: bool = False
+    # It goes next, even while someone is being recorded.
+    is_urgent: bool = False
     # More lines may come.
     is_open: bool = False
     # More lines are expected so soon that no announcement should come between.
@@ -33,14 +35,14 @@ class Script:
     def __init__(self) -> None:
         self._utterances: list[Utterance] = []
         self._changed = threading.Condition()
-        self._is_closed = False
+        self._is_closed = self._is_held = False
 
     def __len__(self) -> int:
         return len(self._utterances)
 
-    def add(self, utterance: Utterance, *, is_next: bool = False) -> None:
+    def add(self, utterance: Utterance) -> None:
         with self._changed:
-            self._utterances.insert(0 if is_next else len(self._utterances), utterance)
+            self._utterances.insert(0 if utterance.is_urgent else len(self._utterances), utterance)
             self._changed.notify()
 
     def extend(self, utterance: Utterance, lines: Iterable[str], *, is_open: bool, holds_floor: bool) -> None:
@@ -48,6 +50,12 @@ class Script:
             utterance.lines.extend(lines)
             utterance.is_open, utterance.holds_floor = is_open, holds_floor
             self._changed.notify()
+
+    def hold(self, is_held: bool) -> None:
+        with self._changed:
+            if is_held != self._is_held:
+                self._is_held = is_held
+                self._changed.notify()
 
     def remove(self, which: Callable[[Utterance], bool]) -> None:
         with self._changed:
@@ -70,7 +78,10 @@ class Script:
             while not self._is_closed:
                 is_floor_held = False
                 for each in self._utterances:
-                    if each.is_made or (is_floor_held and each.is_announcement):
+                    must_wait = (is_floor_held and each.is_announcement) or (
+                        self._is_held and not each.is_urgent
+                    )
+                    if each.is_made or must_wait:
                         continue
                     if each.lines:
                         each.last_line = each.lines.popleft()

@@ -81,10 +81,14 @@ class Speaker:
         """Silence now, and drop all that waits."""
         self._cancel(lambda _: True)
 
+    def hold(self, is_held: bool) -> None:
+        """While held, only what is urgent begins."""
+        self._script.hold(is_held)
+
     def announce(self, text: str) -> None:
         """Say this here, next, even in night mode."""
         if self._is_offered:
-            self._script.add(Utterance(deque(spoken_sentences(text)), is_announcement=True), is_next=True)
+            self._script.add(Utterance(deque(spoken_sentences(text)), is_announcement=True, is_urgent=True))
 
     def on_device(self) -> None:
         self._offer()
