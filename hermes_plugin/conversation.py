@@ -144,12 +144,15 @@ class Conversation:
             # Its reply is closed, so its words go nowhere.
             self.speeches[turn_id], self._recalled = self._recalled.speech, None
             channel.interrupt()
-        elif platform == PLATFORM and platform in self._voice.speak_platforms:
-            heir = OpenAsk(id=fresh_id(), speak=self._last_ask.speak, node=self._last_ask.node)
-            self.speeches[turn_id] = Speech(self._replies.open(heir), platform)
         elif platform in self._voice.speak_platforms:
-            speak = not (channel and platform == channel.platform_name and channel.speaks_for_itself())
-            self.speeches[turn_id] = Speech(self._replies.open(OpenAsk(id=fresh_id(), speak=speak)), platform)
+            self.speeches[turn_id] = Speech(self._replies.open(self._unasked(platform)), platform)
+
+    def _unasked(self, platform: str) -> OpenAsk:
+        if platform == PLATFORM:
+            return OpenAsk(id=fresh_id(), speak=self._last_ask.speak, node=self._last_ask.node)
+        channel = self.channel
+        speak = not (channel and platform == channel.platform_name and channel.speaks_for_itself())
+        return OpenAsk(id=fresh_id(), speak=speak)
 
     def add_token(self, turn_id: str, message: object, delta: str) -> None:
         """Our own platform streams by itself, and would give each word twice."""

@@ -55,7 +55,7 @@ class Asker:
             for ask_id in list(self._heard):
                 self._tell(ask_id, _Sign.LOST)
             # An agent that still holds an ask then says so at once.
-            self._client.write(topics.ROLL, "client")
+            self._client.call_roll()
 
     def _tell(self, ask_id: str, news: Reply | _Sign) -> None:
         if heard := self._heard.get(ask_id):

@@ -98,14 +98,14 @@ class Client(Station):
     def _follow(self, follower: Follower) -> None:
         if self._mirror is None:
             self._mirror = Mirror(self)
-            self.when_connected.append(self._call_roll)
+            self.when_connected.append(self.call_roll)
         self._mirror.followers.append(follower)
         if self._mirror.current:
             follower(self._mirror.current)
-        self._call_roll()
+        self.call_roll()
 
-    def _call_roll(self) -> None:
-        """The director answers with a heartbeat, which spares us the wait for its next one."""
+    def call_roll(self) -> None:
+        """For our own thread. The director answers with a heartbeat, so we need not wait for its next."""
         self.write(topics.ROLL, "client")
 
     def _round_trip(self) -> None:

@@ -111,8 +111,8 @@ class Intake:
             before, self._shown_id = self._shown_id, snapshot.question.id if snapshot.question else None
             if before and before != self._shown_id:
                 self._resume()
-            if before and before == self._question_id != self._shown_id:
-                self._cancel(lambda each: each is self._question)
+                if before == self._question_id:
+                    self._cancel(lambda each: each is self._question)
 
     def _on_stop(self, stop: Stop) -> None:
         # A stop for one ask reaches us as the end of its reply.
