@@ -21,10 +21,10 @@ class Room:
         self.attention = Attention(config, self, overhears=overhears, hurries=hurries)
         self.now, self.done, self.attempts, self.wins, self.text = 100.0, [], [], True, None
 
-    def quiet(self, seconds, chance=0.0, **how):
+    def quiet(self, seconds, chance=0.0, may_be_echo=False, **how):
         for _ in range(round(seconds / BLOCK_SECONDS)):
             self.now += BLOCK_SECONDS
-            self.attention.hear(Block(self.now, np.full(BLOCK, chance, np.float32)), **how)
+            self.attention.hear(Block(self.now, np.full(BLOCK, chance, np.float32), may_be_echo), **how)
 
     def say(self, text, seconds=1, then=0.6, **how):
         self.text = text
@@ -214,6 +214,51 @@ def test_a_bare_phrase_is_acknowledged_and_a_cough_does_not_use_up_the_wait(spel
     room.say("Um.")
     room.say("Lights on.")
     assert room.done == ["<wake>", "<acknowledge>", "Lights on."]
+
+
+def test_a_command_that_the_recogniser_left_out_is_tried_again_without_the_phrase():
+    room = Room(hurries=False)
+    room.call()
+    room.say(None)
+    for text in ("Hey Jarvis.", "Lights on."):
+        assert room.attention.is_listening
+        room.attempts[-1].text = text
+        room.attention.review(room.now)
+    assert room.done == ["<wake>", "Lights on."]
+    assert [each.samples.sum() / RATE for each in room.attempts] == pytest.approx([1.8, 1.16])
+
+
+def test_a_wake_over_our_own_voice_keeps_the_whole_command_and_drops_the_garbled_phrase():
+    room = Room()
+    # The canceller has taken out the phrase, and then the start of the command.
+    room.quiet(2, may_be_echo=True)
+    room.attention.hear_wake_word(room.now, over_own_voice=True)
+    room.quiet(0.8, may_be_echo=True)
+    room.say("What time is it?")
+    assert room.done == ["<wake>", "What time is it?"]
+    assert [len(each.samples) / RATE for each in room.attempts] == pytest.approx([0.16 + 0.8 + 1 + 0.12])
+
+
+@pytest.mark.parametrize(("text", "done"), [("gone on", "<acknowledge>"), ("on. Hey Jarvis, stop", "stop")])
+def test_words_wholly_under_our_own_voice_count_only_after_the_phrase(text, done):
+    room = Room()
+    room.quiet(2, 1, may_be_echo=True)
+    room.attention.hear_wake_word(room.now, over_own_voice=True)
+    room.say(text, 0.48, may_be_echo=True)
+    assert room.done == ["<wake>", done]
+
+
+def test_the_acknowledgement_does_not_cut_someone_short_but_an_announcement_ends_the_recording():
+    room = Room()
+    room.attention.follow_up(room.now)
+    room.say("What's the", 0.4, then=0)
+    room.quiet(0.8, may_be_echo=True)
+    room.say("What's the time?", 0.4)
+    assert room.done == ["What's the time?"]
+    room.attention.follow_up(room.now)
+    room.say("Thanks.", then=0)
+    room.quiet(2.2, 1, may_be_echo=True)
+    assert room.done[1:] == ["Thanks."]
 
 
 def test_a_choice_may_be_named_just_after_it_was_read_out():

@@ -21,8 +21,6 @@ from embody_mqtt.node.voice.listening.words import after_phrase, is_filler
 
 _PRE_ROLL_SECONDS = 1.5
 _PHRASE_SECONDS = 0.8
-# A model may fire just before its phrase ends. No command fits in this much more.
-_END_OF_PHRASE_SECONDS = 0.35
 # The last syllable is still in the sound card when the button comes up.
 _RELEASE_SECONDS = 0.12
 _SILENCED_SECONDS = 0.6
@@ -109,14 +107,13 @@ class Attention:
         self._recent.clear()
         self._era += 1
 
-    def hear(self, block: Block, *, may_be_echo: bool = False, may_barge_in: bool = False) -> None:
+    def hear(self, block: Block, *, may_barge_in: bool = False) -> None:
         self._recent.append(block)
         if self._overhears and not self._recording:
             self._start(Cause.OVERHEARD, block.at, since=block.at)
         if not self._recording and not may_barge_in:
             return
-        is_by_hand = self._recording and self._recording.cause is Cause.BUTTON
-        chance = 0 if may_be_echo and not is_by_hand else self._body.speech_chance(block.samples)
+        chance = self._body.speech_chance(block.samples)
         if self._recording:
             self._recording.add(block, chance)
         self._talked_over = self._talked_over + 1 if may_barge_in and chance >= _BARGE_IN_CHANCE else 0
@@ -125,7 +122,7 @@ class Attention:
             self._start(Cause.INVITED, block.at, since=block.at - _PHRASE_SECONDS)
         self.review(block.at)
 
-    def hear_wake_word(self, now: float) -> None:
+    def hear_wake_word(self, now: float, *, over_own_voice: bool = False) -> None:
         """A model has fired."""
         if self.gate.said_phrase(self._phrase, now - _PHRASE_SECONDS, now):
             return
@@ -134,7 +131,8 @@ class Attention:
             self._body.wake()
             if not self.is_recording:
                 self._body.interrupt()
-                self._start(Cause.WAKE, now, since=now - _PRE_ROLL_SECONDS)
+                # Under our own voice the phrase comes out as other words, which would start the request.
+                self._start(Cause.WAKE, now, since=now - _PRE_ROLL_SECONDS).skips_phrase = over_own_voice
 
         phrase = [block.samples for block in self._recent if block.at > now - _PHRASE_SECONDS]
         self._claim(now - _PHRASE_SECONDS, np.concatenate(phrase), on_win)
@@ -146,8 +144,7 @@ class Attention:
             is_behind = recording.cause is Cause.OVERHEARD and len(self._transcribing) >= _OVERHEARD_BACKLOG
             is_due = is_over or (self._hurries and recording.is_paused)
             if is_due and recording.has_speech and not recording.attempt and not is_behind:
-                recording.attempt = Attempt(recording.samples)
-                self._body.transcribe(recording.attempt)
+                self._transcribe(recording)
             if is_over:
                 self._finish(recording, now)
         while self._transcribing and (attempt := self._transcribing[0].attempt):
@@ -166,6 +163,10 @@ class Attention:
             if block.at > since:
                 recording.add(block, self._body.speech_chance(block.samples))
         return recording
+
+    def _transcribe(self, recording: Recording) -> None:
+        recording.attempt = Attempt(recording.samples)
+        self._body.transcribe(recording.attempt)
 
     def _drop_recording(self) -> None:
         if self._recording:
@@ -187,7 +188,13 @@ class Attention:
             return
         command = after_phrase(text, self._phrase, was_heard=cause is Cause.WAKE)
         if cause is Cause.WAKE and command is None:
-            command = text if recording.speech_ended > recording.began + _END_OF_PHRASE_SECONDS else ""
+            command = text if recording.goes_past_phrase else ""
+        if not command and recording.goes_past_phrase and not recording.skips_phrase:
+            # Whisper at times writes the phrase and leaves out all that follows.
+            recording.skips_phrase = True
+            self._transcribing.insert(0, recording)
+            self._transcribe(recording)
+            return
         if cause is Cause.OVERHEARD and command is None:
             return
         span = recording.speech_began, recording.speech_ended

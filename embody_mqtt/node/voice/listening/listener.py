@@ -262,14 +262,13 @@ class Listener:
         is_sounding = block.at < self._sounded_at + TAIL_SECONDS
         is_cancelled = bool(self._canceller and self._canceller.is_reliable)
         self._attention.hear(
-            Block(block.at, cleaned),
-            may_be_echo=is_sounding and not is_cancelled,
+            Block(block.at, cleaned, may_be_echo=is_sounding and not is_cancelled),
             may_barge_in=self._options.barge_in and self._is_speaking and is_cancelled,
         )
         if self._wake_detector and self._wake_detector.fires(
             cleaned, None if cleaned is samples else samples
         ):
-            self._attention.hear_wake_word(block.at)
+            self._attention.hear_wake_word(block.at, over_own_voice=is_sounding)
 
     def _report_level(self, samples: Samples) -> None:
         self._unreported.append(samples)

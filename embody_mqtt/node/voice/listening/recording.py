@@ -20,12 +20,20 @@ _KEEPS_SPEECH = 0.35
 _LEAST_SPEECH_BLOCKS = 3
 _LEAD_IN_BLOCKS = 12
 _PAUSE_BLOCKS = 3
+# A model fires about this long after its phrase ends.
+_FIRING_LAG_BLOCKS = 4
+# It may also fire just before the end. No command fits in this much more.
+_END_OF_PHRASE_BLOCKS = 8
+# Enough to outlast "Yes?", but not to take in a whole announcement.
+_MOST_DEAF_SECONDS = 1.5
 
 
 class Block(NamedTuple):
     # When its last sample arrived.
     at: float
     samples: Samples
+    # Our own voice is sounding, and the canceller cannot be trusted to have taken it out.
+    may_be_echo: bool = False
 
 
 class Cause(Enum):
@@ -58,21 +66,31 @@ class Recording:
         self.released_at = inf
         self.speech_began, self.speech_ended, self.ended = inf, -inf, began
         self.attempt: Attempt | None = None
+        # Whether to leave the wake phrase out of `samples`, once more speech has followed it.
+        self.skips_phrase = False
         self._closing_silence = closing_silence
         self._blocks: list[Samples] = []
-        self._spoken = self._quiet = 0
+        self._spoken = self._quiet = self._pre_roll = self._up_to_last_speech = 0
 
     def add(self, block: Block, speech_chance: float) -> None:
         self._blocks.append(block.samples)
         self.ended = block.at
+        if self.cause is Cause.WAKE and block.at <= self.began:
+            # The model heard speech in the pre-roll, even if the canceller has left none of it.
+            speech_chance, self._pre_roll = 1, len(self._blocks)
+        elif block.may_be_echo and self.cause is not Cause.BUTTON:
+            if self._may_still_be_speaking(block.at):
+                self._quiet = 0
+                self.discard_attempt()
+                return
+            speech_chance = 0
         if speech_chance >= (_KEEPS_SPEECH if self._spoken and not self._quiet else _STARTS_SPEECH):
             self.speech_began, self.speech_ended = min(self.speech_began, block.at), block.at
-            self._spoken, self._quiet = self._spoken + 1, 0
+            self._spoken, self._quiet, self._up_to_last_speech = self._spoken + 1, 0, len(self._blocks)
             self.discard_attempt()
             return
         self._quiet += 1
-        # The pre-roll of a wake is kept whole, whatever it seems to hold.
-        if not self.has_speech and self._quiet > _PAUSE_BLOCKS and self.cause is not Cause.WAKE:
+        if not self.has_speech and self._quiet > _PAUSE_BLOCKS:
             self.speech_began, self._spoken = inf, 0
             del self._blocks[:-_LEAD_IN_BLOCKS]
 
@@ -90,8 +108,14 @@ class Recording:
         return self.has_speech and self._quiet >= _PAUSE_BLOCKS
 
     @property
+    def goes_past_phrase(self) -> bool:
+        return self.cause is Cause.WAKE and self._up_to_last_speech > self._pre_roll + _END_OF_PHRASE_BLOCKS
+
+    @property
     def samples(self) -> Samples:
-        return np.concatenate(self._blocks[: len(self._blocks) - max(0, self._quiet - 2 * _PAUSE_BLOCKS)])
+        first = self._pre_roll - _FIRING_LAG_BLOCKS if self.skips_phrase and self.goes_past_phrase else 0
+        end = len(self._blocks) - max(0, self._quiet - 2 * _PAUSE_BLOCKS)
+        return np.concatenate(self._blocks[max(0, first) : end])
 
     def is_over(self, now: float, limit: float) -> bool:
         if now >= self.released_at:
@@ -102,3 +126,8 @@ class Recording:
             return now >= self.wait_until
         # Counted in sound and not by the clock, which runs on while a busy machine holds blocks back.
         return self._quiet * BLOCK_SECONDS >= self._closing_silence or now >= self.speech_began + limit
+
+    def _may_still_be_speaking(self, now: float) -> bool:
+        """Under our own voice we cannot tell, and taking it for silence would cut the speaker short."""
+        is_addressed = self.has_speech and self.cause is not Cause.OVERHEARD
+        return is_addressed and now < self.speech_ended + _MOST_DEAF_SECONDS
