@@ -236,6 +236,7 @@ def test_it_says_so_when_nobody_is_there(world):
 
 
 @pytest.mark.slow
+@pytest.mark.aloud
 def test_speech_is_sent_as_a_message(world):
     with SoundServer() as sound, on_terminal(world.url, world.folder, "--stt", env=sound.env) as terminal:
         terminal.enter("")

@@ -23,7 +23,7 @@ from tests.peers.sound import RATE, SoundServer
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("listening")]
+pytestmark = [pytest.mark.slow, pytest.mark.aloud, pytest.mark.xdist_group("listening")]
 
 PATIENCE = 60
 WAKE = np.concatenate([np.zeros(RATE // 4), clip("hey_jarvis"), np.zeros(RATE // 8)])

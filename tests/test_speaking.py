@@ -19,7 +19,7 @@ from tests.peers.speaking_node import speaking_node
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("speaking")]
+pytestmark = [pytest.mark.slow, pytest.mark.aloud, pytest.mark.xdist_group("speaking")]
 
 LONG = "This sentence goes on and on for a good while, so that there is plenty of time to cut it off. " * 3
 

@@ -18,7 +18,7 @@ from tests.peers.sound import RATE, SoundServer
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.aloud]
 
 
 def synthesised(text):
