@@ -5,11 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from queue import SimpleQueue
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.peers.home_assistant import PASSWORD
+from tests.peers.members import agent
 from tests.peers.phone import phone
+from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home-assistant")]
@@ -285,6 +289,25 @@ def test_a_phone_hears_of_failures_and_long_tasks(home, phones):
         ("Minnie has failed", "The task failed after 3 s."),
         ("Minnie has finished", "The task took 10 min."),
     ]
+
+
+def test_a_phone_approves_under_another_root(home, phones):
+    mine, given, sensor = phones["apple"], SimpleQueue(), "sensor.butler_state"
+    sections = {"mqtt": {"root": "attic"}, "persona": {"id": "butler"}}
+    with Spy(home.broker.port, "homeassistant/", ("embody", PASSWORD)) as discovery:
+        with agent(SimpleNamespace(url=home.url("agent")), sections=sections) as butler:
+            home.ha.wait(sensor, "idle")
+            inputs = {"persona": sensor, "phone": mine.device_id, "root": "attic"}
+            home.ha.use_blueprint("automation/tell_my_phone.yaml", **inputs)
+            assert mine.next()["message"] == "clear_notification"
+            butler.call(lambda: butler.questions.approval("ls", given.put, 60))
+            mine.press(mine.next()["data"]["actions"][0]["action"])
+            assert given.get(timeout=20) == "approve" and mine.next()["message"] == "clear_notification"
+            home.ha.clear()
+        # The other tests share this Home Assistant.
+        for topic in {topic for topic, _ in discovery.messages if "butler" in topic}:
+            discovery.send(topic, "", retain=True)
+    home.ha.wait(sensor, None)
 
 
 def test_a_phone_can_be_spared_questions_and_failures(home, phones):

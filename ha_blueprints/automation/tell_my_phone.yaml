@@ -34,21 +34,30 @@ blueprint:
       default: 120
       selector:
         number: {min: 0, max: 86400, unit_of_measurement: s, mode: box}
+    root:
+      name: Topic root
+      description: Change it only if you have set mqtt.root.
+      default: embody
+      selector:
+        text:
 
 # In order, so that a notification is never cleared before it is sent.
 mode: queued
 max: 50
+
+trigger_variables:
+  root: !input root
 
 # A trigger cannot read the sensor's topic, so these hear every persona and the actions pick ours.
 triggers:
   # Retained, so what changed while Home Assistant was down is caught up with.
   - id: question
     trigger: mqtt
-    topic: embody/+/question
+    topic: "{{ root }}/+/question"
     enabled: !input on_question
   - id: event
     trigger: mqtt
-    topic: embody/+/event
+    topic: "{{ root }}/+/event"
   - id: button
     trigger: event
     event_type: mobile_app_notification_action
@@ -67,7 +76,7 @@ variables:
   long_task: !input long_task
 
 conditions:
-  - "{{ trigger.id != 'button' or (trigger.event.data.action | default('') | string).startswith('embody/') }}"
+  - "{{ trigger.id != 'button' or (trigger.event.data.action | default('') | string).startswith(root ~ '/') }}"
 
 actions:
   # The sensor is unavailable for a moment when the director changes.

@@ -199,12 +199,14 @@ class HomeAssistant:
 
 
 def guarded_broker(folder):
-    """Mosquitto with the shipped ACL, and one password for every role."""
+    """Mosquitto with the shipped ACL, also under the root `attic`, and one password for every role."""
     passwords = folder / "passwords"
     roles = ("embody", "mirror", "controller", "companion", "node", "agent", "homeassistant")
     passwords.write_text("".join(f"{role}:{PASSWORD}\n" for role in roles))
     subprocess.run(["mosquitto_passwd", "-U", passwords], check=True, capture_output=True)
-    rules = f"user {getpass.getuser()}\npassword_file {passwords}\nacl_file {ROOT}/mosquitto/acl"
+    acl = (ROOT / "mosquitto" / "acl").read_text()
+    (folder / "acl").write_text(acl + acl.replace(" embody/", " attic/"))
+    rules = f"user {getpass.getuser()}\npassword_file {passwords}\nacl_file {folder}/acl"
     broker = Broker.mosquitto(folder, rules)
     broker.url_of = lambda role: broker.url.replace("://", f"://{role}:{PASSWORD}@")
     return broker
