@@ -1,7 +1,6 @@
 """Files that go with a message: read, converted, and fitted into an ask."""
 
 from base64 import b64encode
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -96,7 +95,7 @@ def _name_of(path: Path) -> str:
 
 def _decoded(path: Path, content: bytes) -> str:
     try:
-        text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
