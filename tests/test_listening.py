@@ -234,8 +234,8 @@ def test_a_wake_over_our_own_voice_keeps_the_whole_command_and_drops_the_garbled
     room.quiet(2, may_be_echo=True)
     room.attention.hear_wake_word(room.now, over_own_voice=True)
     room.quiet(0.8, may_be_echo=True)
-    room.say("What time is it?")
-    assert room.done == ["<wake>", "What time is it?"]
+    room.say("Tell Jarvis the time.")
+    assert room.done == ["<wake>", "Tell Jarvis the time."]
     assert [len(each.samples) / RATE for each in room.attempts] == pytest.approx([0.16 + 0.8 + 1 + 0.12])
 
 

@@ -186,10 +186,10 @@ class Attention:
         if attempt.error:
             self._body.fail(attempt.error, aloud=cause is not Cause.OVERHEARD)
             return
-        command = after_phrase(text, self._phrase, was_heard=cause is Cause.WAKE)
+        command = after_phrase(text, self._phrase, was_heard=recording.holds_phrase)
         if cause is Cause.WAKE and command is None:
             command = text if recording.goes_past_phrase else ""
-        if not command and recording.goes_past_phrase and not recording.skips_phrase:
+        if not command and recording.goes_past_phrase and recording.holds_phrase:
             # Whisper at times writes the phrase and leaves out all that follows.
             recording.skips_phrase = True
             self._transcribing.insert(0, recording)

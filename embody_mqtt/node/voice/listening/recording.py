@@ -112,10 +112,14 @@ class Recording:
         return self.cause is Cause.WAKE and self._up_to_last_speech > self._pre_roll + _END_OF_PHRASE_BLOCKS
 
     @property
+    def holds_phrase(self) -> bool:
+        return self.cause is Cause.WAKE and not (self.skips_phrase and self.goes_past_phrase)
+
+    @property
     def samples(self) -> Samples:
-        first = self._pre_roll - _FIRING_LAG_BLOCKS if self.skips_phrase and self.goes_past_phrase else 0
+        first = 0 if self.holds_phrase else max(0, self._pre_roll - _FIRING_LAG_BLOCKS)
         end = len(self._blocks) - max(0, self._quiet - 2 * _PAUSE_BLOCKS)
-        return np.concatenate(self._blocks[max(0, first) : end])
+        return np.concatenate(self._blocks[first:end])
 
     def is_over(self, now: float, limit: float) -> bool:
         if now >= self.released_at:
