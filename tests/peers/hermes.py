@@ -11,6 +11,7 @@ import sys
 import termios
 import threading
 import time
+import tty
 from pathlib import Path
 
 import yaml
@@ -178,6 +179,10 @@ class Hermes(contextlib.ExitStack):
         """One `hermes` command on a terminal, left running."""
         ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (40, 120))
+        # Hermes leaves raw mode whenever it prints, and a Ctrl-C that came just then would never reach it.
+        modes = termios.tcgetattr(theirs)
+        modes[tty.CC][termios.VINTR] = os.fpathconf(theirs, "PC_VDISABLE")
+        termios.tcsetattr(theirs, termios.TCSANOW, modes)
         process = subprocess.Popen(
             [self.program, *args],
             stdin=theirs,
