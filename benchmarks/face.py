@@ -17,6 +17,7 @@ from benchmarks.measure import Scorecard
 
 FACE = Path(__file__).parent.parent / "face"
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
+THEMES = ("default", "minnie")
 THROTTLE = 4
 ROUNDS = 3
 ROUND_SECONDS = 4
@@ -118,12 +119,12 @@ def _data_kib(tools: CDPSession) -> float:
     return sum(size for kind, size in zip(kinds, sizes, strict=True) if kind != code) / 1024
 
 
-def measure_heap(page: Page, tools: CDPSession, minutes: float, card: Scorecard) -> None:
+def measure_heap(page: Page, tools: CDPSession, theme: str, minutes: float, card: Scorecard) -> None:
     def heap_after(seconds: float) -> float:
         page.wait_for_timeout(seconds * 1000)
         return _data_kib(tools)
 
-    put_character(page, "minnie")
+    put_character(page, theme)
     page.evaluate(KEEP_BUSY)
     # The first minute goes to compiling. Whole minutes also end on the same look.
     before, after = heap_after(60), heap_after(60 * minutes)
@@ -135,18 +136,19 @@ def measure_heap(page: Page, tools: CDPSession, minutes: float, card: Scorecard)
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="length of the heap test; 0 leaves it out")
-    minutes = parser.parse_args().minutes
+    parser.add_argument("--theme", choices=THEMES, default="default", help="for the heap test")
+    given = parser.parse_args()
     card = Scorecard()
     with open_rig() as page:
         tools = page.context.new_cdp_session(page)
         # The thread's own time: throttling counts, waiting for a busy core does not.
         tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         tools.send("Emulation.setCPUThrottlingRate", {"rate": THROTTLE})
-        for theme in ("default", "minnie"):
+        for theme in THEMES:
             measure_frames(page, tools, theme, card)
         tools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
-        if minutes:
-            measure_heap(page, tools, minutes, card)
+        if given.minutes:
+            measure_heap(page, tools, given.theme, given.minutes, card)
     return card.exit_code
 
 
