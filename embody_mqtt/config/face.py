@@ -35,6 +35,8 @@ class Face(Section):
     captions: bool = False
     view_only: bool = False
     token: Secret | None = None
+    # False keeps the other users and programs of this machine from using our broker login.
+    trust_loopback: bool = True
     allowed_hosts: Several[Word[str]] = ()
     frame_ancestors: Several[Word[Annotated[str, AfterValidator(_checked_site)]]] = ()
     cert_file: File | None = None

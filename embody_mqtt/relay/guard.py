@@ -64,7 +64,9 @@ class Guard:
         self._own = {face.host.lower(), machine, f"{machine}.local"} if self._on_network else set()
         self._ceiling = Access.VIEW if face.view_only else Access.APPROVE
         # A further host name means a proxy, which brings the network to a loopback port.
-        self.needs_token = bool(face.token or face.allowed_hosts or self._on_network)
+        self.needs_token = bool(
+            face.token or face.allowed_hosts or self._on_network or not face.trust_loopback
+        )
         self.token = face.token.get_secret_value() if face.token else None
         could_approve = config.agent.allow_approve or config.mqtt.endpoint.username
         if not self.token and (self.needs_token or could_approve):
