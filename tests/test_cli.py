@@ -41,6 +41,26 @@ def test_with_no_configuration_run_is_a_whole_system():
         assert run.stop(signal.SIGINT) == 0 and "Traceback" not in run.output
 
 
+def test_runs_that_borrowed_the_demos_broker_start_their_own(tmp_path):
+    port = free_port()
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import embody_mqtt.config.mqtt\nembody_mqtt.config.mqtt.EMBEDDED_PORT = {port}\n"
+    )
+    env = {"PYTHONPATH": str(tmp_path)}
+    with Serving("demo", env=env) as demo, Serving(env=env) as first, Serving(env=env) as second:
+        assert f"{port} (embedded)" in demo.output
+        assert "already running" in first.output and "already running" in second.output
+        assert demo.stop() == 0
+        wait_until(lambda: is_listening(port))
+        with Spy(port) as spy:
+            spy.wait("status", "online", timeout=30)
+            spy.send("cmd/state", {"state": "working"})
+            for run in (first, second):
+                wait_face(run, state="working")
+        for run in (first, second):
+            assert run.stop() == 0 and "Traceback" not in run.output, run.output
+
+
 def test_sleep_outlives_a_restart(mosquitto):
     with Spy(mosquitto.port) as spy:
         with Serving(url=mosquitto.url) as run:

@@ -1,7 +1,6 @@
 """What `embody run` and `embody demo` start."""
 
 import logging
-import socket
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -191,13 +190,10 @@ def _start_broker(config: Config, stack: ExitStack) -> str:
     endpoint = config.mqtt.endpoint
     if not config.mqtt.embedded:
         return str(endpoint)
-    with socket.socket() as probe:
-        if probe.connect_ex((endpoint.host, endpoint.port)) == 0:
-            return f"{endpoint} (already running)"
-    from embody_mqtt.broker import EmbeddedBroker
+    from embody_mqtt.broker import SharedBroker
 
-    stack.enter_context(EmbeddedBroker(endpoint.port))
-    return f"{endpoint} (embedded)"
+    broker = stack.enter_context(SharedBroker(endpoint.port))
+    return f"{endpoint} ({'already running' if broker.is_borrowed else 'embedded'})"
 
 
 def _await_broker(presence: "Presence") -> None:
