@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _APPROVAL_SECONDS = 60
 _PLATFORM = "embody"
+_POLL_SECONDS = 0.1
 
 
 class _Turn:
@@ -32,6 +33,7 @@ class _Turn:
     ) -> None:
         self._presence, self._reporter, self._questions = presence, reporter, questions
         self.id, self.reply, self.stopped = reply.ask.id, reply, threading.Event()
+        self.has_reached_brain = False
         self._open: dict[str, tuple[Pending, Callable[[bool], object]]] = {}
 
     def start_tool(self, call_id: str, name: str) -> None:
@@ -75,7 +77,8 @@ class Runner:
         self._questions = Questions(presence)
         self._history: tuple[Utterance, ...] = ()
         self._turn: _Turn | None = None
-        self._worker: threading.Thread | None = None
+        # A call outlives its turn where the brain does not heed a stop.
+        self._in_brain = threading.Lock()
         self._time_limit = presence.loop.alarm(self._on_time_limit)
         self._desk = AskDesk(presence, Replies(presence), self)
         self._desk.open()
@@ -85,16 +88,15 @@ class Runner:
         """From another thread, before the presence stops."""
         self._presence.loop.call(partial(self._desk.close, "the agent has exited"))
         self._presence.loop.call(self.stop)
-        if self._worker:
-            self._worker.join(1)
+        if self._in_brain.acquire(timeout=1):
+            self._in_brain.release()
         self._brain.close()
 
     def start(self, ask: Ask, reply: ReplyStream) -> None:
         self._turn = turn = _Turn(self._presence, self._reporter, self._questions, reply)
         self._reporter.begin(turn.id, _PLATFORM)
         self._time_limit.after(self._settings.timeout)
-        self._worker = threading.Thread(target=self._think, args=(turn, ask, self._history), daemon=True)
-        self._worker.start()
+        threading.Thread(target=self._think_when_free, args=(turn, ask, self._history), daemon=True).start()
 
     def stop(self) -> None:
         if turn := self._take(self._turn):
@@ -103,6 +105,17 @@ class Runner:
     def forget(self, past: tuple[Utterance, ...]) -> None:
         self._remember(past)
         self._brain.forget()
+
+    def _think_when_free(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> None:
+        while not self._in_brain.acquire(timeout=_POLL_SECONDS):
+            if turn.stopped.is_set():
+                return
+        try:
+            if not turn.stopped.is_set():
+                turn.has_reached_brain = True
+                self._think(turn, ask, history)
+        finally:
+            self._in_brain.release()
 
     def _think(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> None:
         call, length = self._presence.loop.call, 0
@@ -159,8 +172,13 @@ class Runner:
             self._reporter.fail(turn.id)
 
     def _on_time_limit(self) -> None:
-        if self._turn:
-            self._fail(self._turn, f"no answer within {self._settings.timeout:g} s; see brain.timeout")
+        if turn := self._turn:
+            hint = (
+                "see brain.timeout"
+                if turn.has_reached_brain
+                else "the brain is still busy with an earlier ask"
+            )
+            self._fail(turn, f"no answer within {self._settings.timeout:g} s; {hint}")
 
     def _remember(self, history: tuple[Utterance, ...]) -> None:
         self._history = history[max(0, len(history) - 2 * self._settings.history) :]

@@ -119,6 +119,9 @@ class Chain:
         self._engines: dict[Choice, Engine] = {}
         self._problems: dict[Choice, str] = {}
         self._rests_until: dict[Choice, float] = {}
+        # One for each choice, so that a slow download holds up no other engine.
+        self._loading: dict[Choice, threading.Lock] = {}
+        self._changing_engines = threading.Lock()
         self._is_due = threading.Event()
         self._is_closed = False
 
@@ -158,7 +161,8 @@ class Chain:
         for choice in wanted:
             if not self._is_closed and self._load(choice) and choice.provider in _OFFLINE:
                 break
-        self._engines = {choice: engine for choice, engine in self._engines.items() if choice in wanted}
+        with self._changing_engines:
+            self._engines = {choice: engine for choice, engine in self._engines.items() if choice in wanted}
         self._on_change()
 
     def close(self) -> None:
@@ -191,16 +195,21 @@ class Chain:
         raise EngineError(self.describe())
 
     def _load(self, choice: Choice) -> Engine | None:
-        if choice not in self._engines:
+        """Whoever finds it loading waits, and shares the outcome."""
+        known_problem = self._problems.get(choice)
+        with self._loading.setdefault(choice, threading.Lock()):
+            if choice in self._engines or self._problems.get(choice) != known_problem:
+                return self._engines.get(choice)
             try:
                 engine = open_engine(choice)
             except Exception as error:
                 self._note(choice, error)
                 return None
-            self._engines = {**self._engines, choice: engine}
+            with self._changing_engines:
+                self._engines = {**self._engines, choice: engine}
             self._problems.pop(choice, None)
-            self._on_change()
-        return self._engines.get(choice)
+        self._on_change()
+        return engine
 
     def _note(self, choice: Choice, error: Exception) -> None:
         problem = f"{choice.provider} cannot speak: {_cause(error)}"
