@@ -54,13 +54,13 @@ class Actions:
 
     def _status(self) -> str:
         presence, config = self._presence, self._presence.config
-        now = presence.snapshot
+        now, admits_strangers = presence.snapshot, presence.link.admits_strangers
         if not now:
             return f"The persona is lost: no answer from the broker at {config.mqtt.endpoint}."
         return (
             f"{config.persona.name} is {now.state} and {now.mood}, on {config.mqtt.endpoint}.\n"
-            f"Asks: {why_no_asks(config) or 'allowed'}.\n"
-            f"Approvals from bodies: {'allowed' if may_approve(config) else 'off'}."
+            f"Asks: {why_no_asks(config, admits_strangers) or 'allowed'}.\n"
+            f"Approvals from bodies: {'allowed' if may_approve(config, admits_strangers) else 'off'}."
         )
 
     def _send(self, *commands: Command) -> str | None:

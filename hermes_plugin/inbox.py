@@ -32,6 +32,7 @@ class Inbox:
         # Bounded, so that Hermes loses no memory if nobody ever reads.
         self.notes: deque[Note] = deque(maxlen=1024)
         self.wake: Callable[[], object] = lambda: None
+        self._latest_calls: deque[dict[str, Any]] = deque(maxlen=32)
         self._is_review = host.review_test()
 
     def hook(self, name: str) -> Callable[..., None]:
@@ -44,9 +45,24 @@ class Inbox:
                     if self._is_review():
                         return
                     details["turn_call"] = host.current_turn_call()
+                elif name == "pre_tool_call":
+                    self._latest_calls.append(details)
+                elif name == "pre_approval_request":
+                    details["tool_arguments"] = self._arguments_of(details)
                 self.notes.append((name, details))
                 self.wake()
             except Exception:
                 return
 
         return leave_note
+
+    def _arguments_of(self, approval: dict[str, Any]) -> object:
+        """None unless it is certain which call wants this approval."""
+        calls = [
+            call
+            for call in tuple(self._latest_calls)
+            if all(
+                approval.get(key) and call.get(key) == approval[key] for key in ("turn_id", "tool_call_id")
+            )
+        ]
+        return calls[0].get("args") if len(calls) == 1 else None

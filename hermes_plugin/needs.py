@@ -17,6 +17,7 @@ class Needs:
 
     def __init__(self, presence: Presence, conversation: Conversation) -> None:
         self._config, self._conversation = presence.config, conversation
+        self._link = presence.link
         self._questions = Questions(presence)
         self._open: dict[tuple[str, str], Pending] = {}
         # The call of our own platform whose question the adapter is about to bring.
@@ -24,13 +25,16 @@ class Needs:
 
     def approval(self, turn_id: str, call_id: str, platform: str, details: dict[str, Any]) -> None:
         seconds, command = prompts.approval_seconds(), str(details.get("command"))
-        can_answer = details.get("surface") == "gateway" and may_approve(self._config)
-        shown = prompts.redacted(command) if can_answer and self._may_quote(turn_id, platform) else None
+        is_allowed = may_approve(self._config, self._link.admits_strangers)
+        can_answer = details.get("surface") == "gateway" and is_allowed and self._may_quote(turn_id, platform)
+        shown = prompts.displayed(command, details.get("tool_arguments")) if can_answer else None
         if shown:
             resolve = partial(prompts.resolve_approval, str(details.get("session_key")), command)
             pending = self._questions.approval(shown, resolve, seconds)
         elif platform == host.PLATFORM:
-            text = "Hermes needs an approval, which bodies may not give. See agent.allow_approve."
+            lacks_login = self._config.agent.allow_approve and not is_allowed
+            key = "trust_anonymous_broker" if lacks_login else "allow_approve"
+            text = f"Hermes needs an approval, which bodies may not give. See agent.{key}."
             pending = self._questions.notice(text, seconds)
         else:
             pending = self._questions.notice(f"Hermes needs an approval in {_place(platform)}.", seconds)
@@ -54,7 +58,7 @@ class Needs:
             # The turn was stopped while its question was on the way.
             prompts.resolve_clarify(clarify_id, "")
             return
-        if speech and not why_no_asks(self._config):
+        if speech and not why_no_asks(self._config, self._link.admits_strangers):
             resolve = partial(prompts.resolve_clarify, clarify_id)
             pending = self._questions.choice(
                 text, list(map(str, choices)), resolve, seconds, speech.reply.ask

@@ -125,6 +125,22 @@ def test_real_hermes_through_acp(acp):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("masked", ["sk-learn/../precious", "API_TOKEN=x/../precious"])
+def test_a_masked_command_from_real_hermes_can_only_be_denied(acp, masked):
+    hermes, spy = acp
+    for name in ("sk-learn", "API_TOKEN=x", "precious"):
+        (hermes.workspace / name).mkdir(exist_ok=True)
+    hermes.model.scripts["masked"] = shell(f"rm -rf {masked}")
+    ask, question = spy.ask("go @masked"), spy.question()
+    assert (question["kind"], question["choices"]) == ("notice", ["deny"])
+    for choice in ("approve", "deny"):
+        spy.send("cmd/answer", f"{question['id']} {choice}")
+    spy.answer(ask)
+    spy.wait("question", "none")
+    assert (hermes.workspace / "precious").exists()
+
+
+@pytest.mark.slow
 def test_real_hermes_answers_again_after_a_stop_during_a_tool(acp):
     hermes, spy = acp
     spy.answer(spy.ask("my name is Ada"))

@@ -186,6 +186,19 @@ def test_an_approval_by_its_id_runs_the_command(live):
     assert live.spy.latest("question") == "none"
 
 
+@pytest.mark.parametrize("start", ["API_TOKEN=x;>hidden-by-the-mask", "touch sk-abcdefghijklmnopqrstuvwxyz;"])
+def test_a_command_that_hermes_masks_too_well_can_only_be_denied(live, start):
+    victim = live.hermes.workspace / "precious"
+    victim.mkdir(exist_ok=True)
+    live.model.scripts["masked"] = shell(f"{start} rm -rf {victim}")
+    ask, question = live.spy.ask("go @masked"), live.spy.question()
+    assert (question["kind"], question["choices"]) == ("notice", ["deny"]) and "rm -rf" in question["text"]
+    for choice in ("approve", "deny"):
+        live.spy.send("cmd/answer", f"{question['id']} {choice}")
+    assert live.spy.answer(ask)["text"] == REPLY and victim.exists()
+    assert "abcdefghijklmnop" not in str(live.spy.messages)
+
+
 def test_a_clarifying_question_is_answered_from_a_body(live):
     ask = live.spy.ask("go @clarify")
     question = live.spy.question()

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream
-from embody_mqtt.agent.trust import why_no_asks
+from embody_mqtt.agent.trust import relies_on_login, why_no_asks
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
-from embody_mqtt.protocol.messages import OpenAsk
+from embody_mqtt.protocol.messages import NO_AGENT, OpenAsk
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.protocol.wire import fresh_id
 
@@ -49,19 +49,33 @@ class AskDesk:
         self._seen: deque[str] = deque(maxlen=_IDS_KEPT)
         self._waiting: deque[tuple[Ask, ReplyStream]] = deque()
         self._current: ReplyStream | None = None
+        self._closed_because: str | None = NO_AGENT
+        if relies_on_login(presence.config):
+            presence.link.when_checked.append(self._offer)
         presence.on_command(Ask, self._on_ask)
         presence.on_command(Stop, self._on_stop)
         presence.on_command(NewConversation, self._on_new_conversation)
 
     def open(self) -> None:
         """Offer to take asks, or say why not."""
-        refusal = why_no_asks(self._presence.config)
-        self._presence.update(abilities=() if refusal else (Ability.ASK,), refusal=refusal)
+        self._closed_because = None
+        self._offer()
 
     def close(self, cause: str) -> None:
+        self._closed_because = cause
         self._presence.update(abilities=(), refusal=cause)
         for reply in self._all_replies():
             reply.fail(cause)
+
+    def _refusal(self) -> str | None:
+        return self._closed_because or why_no_asks(
+            self._presence.config, self._presence.link.admits_strangers
+        )
+
+    def _offer(self) -> None:
+        if not self._closed_because:
+            refusal = self._refusal()
+            self._presence.update(abilities=() if refusal else (Ability.ASK,), refusal=refusal)
 
     def _all_replies(self) -> list[ReplyStream]:
         """The running one last, so that ending them in turn starts none."""
@@ -79,6 +93,10 @@ class AskDesk:
         reply = self._replies.open(
             OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
         )
+        # The roster is only what the broker tells us, and anyone who may write there can forge our report.
+        if refusal := self._refusal():
+            reply.fail(refusal)
+            return
         reply.when_closed = partial(self._on_closed, reply)
         is_next = ask.interrupt and (not self._current or _concerns(Stop(node=ask.node), self._current))
         if ask.interrupt and not is_next:
@@ -104,7 +122,7 @@ class AskDesk:
             self._stop_current()
 
     def _on_new_conversation(self, command: NewConversation) -> None:
-        if self._presence.roster.best(Ability.ASK) == self._presence.id:
+        if self._presence.roster.best(Ability.ASK) == self._presence.id and not self._refusal():
             self._on_stop(Stop())
             self._answerer.forget(command.messages)
 

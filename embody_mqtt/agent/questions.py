@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from math import ceil, inf
 from time import monotonic
 
+from embody_mqtt.agent.approvals import Display, display
+from embody_mqtt.agent.trust import relies_on_login, why_login_is_void
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Choose, Deny
@@ -33,13 +35,18 @@ class Pending:
 
 
 class Questions:
-    """Shows one at a time, the oldest that can be answered. For the member's own thread."""
+    """Shows one at a time, the oldest that can be answered. For the member's own thread.
+
+    Make it before the presence starts.
+    """
 
     def __init__(self, presence: Presence) -> None:
         self._presence = presence
         self._pending: list[Pending] = []
         self._shown: Pending | None = None
         self._count_down = presence.loop.alarm(self._show)
+        if relies_on_login(presence.config):
+            presence.link.when_checked.append(self._show)
         presence.on_command(Answer, self._on_answer)
         presence.on_command(Choose, self._on_answer)
         presence.on_command(Deny, self._on_deny)
@@ -48,17 +55,15 @@ class Questions:
         """Someone is needed, but not at a body."""
         return self._add(QuestionKind.NOTICE, one_line(text, _TEXT_CHARACTERS), (), None, seconds, None)
 
-    def approval(self, command: str, resolve: Resolve, seconds: float, ask: OpenAsk | None = None) -> Pending:
+    def approval(
+        self, command: str | Display, resolve: Resolve, seconds: float, ask: OpenAsk | None = None
+    ) -> Pending:
         """`resolve` gets `approve` or `deny`. The caller has checked that bodies may approve."""
-        # Nobody may approve what they cannot read: a control or direction character can hide the rest.
-        if (
-            len(command) > _TEXT_CHARACTERS
-            or not "".join(command.replace("\t", " ").split("\n")).isprintable()
-        ):
-            text = "An approval is needed, for a command that cannot be shown here."
-            # It keeps its place in the line, though no answer can reach it.
-            return self._add(QuestionKind.NOTICE, text, (), lambda _: None, seconds, None)
-        return self._add(QuestionKind.APPROVAL, command, (APPROVE, DENY), resolve, seconds, ask)
+        text, is_approvable = display(command) if isinstance(command, str) else command
+        if is_approvable:
+            return self._add(QuestionKind.APPROVAL, text, (APPROVE, DENY), resolve, seconds, ask)
+        # As a notice, no body offers to approve it. It keeps its place in the line, and can be denied.
+        return self._add(QuestionKind.NOTICE, text, (DENY,), resolve, seconds, None)
 
     def choice(
         self, text: str, choices: list[str], resolve: Resolve, seconds: float, ask: OpenAsk | None = None
@@ -102,6 +107,9 @@ class Questions:
             self._presence.update(question=None)
             return
         question, closes_at = shown.question, shown.expires_at - MARGIN_SECONDS
+        if shown.resolve and (cause := self._why_no_answers()):
+            text = f"The agent needs an answer, but takes none from a body, because {cause}."
+            question = Question(id=question.id, kind=QuestionKind.NOTICE, text=text)
         if now >= closes_at:
             question = Question(id=question.id, kind=QuestionKind.NOTICE, text=question.text, expires_in=0)
         elif closes_at < inf:
@@ -115,14 +123,17 @@ class Questions:
                 topics.EVENT, Event.of({"event_type": "question", **dict(question), **where}).encode()
             )
 
+    def _why_no_answers(self) -> str | None:
+        return why_login_is_void(self._presence.config, self._presence.link.admits_strangers)
+
     def _on_deny(self, _deny: Deny) -> None:
         showing = self._presence.snapshot and self._presence.snapshot.question
-        if showing and showing.kind is QuestionKind.APPROVAL:
+        if showing and showing.kind is not QuestionKind.CHOICE:
             self._on_answer(Answer(id=showing.id, choice=DENY))
 
     def _on_answer(self, answer: Answer) -> None:
         shown = self._shown
-        if not shown or not shown.resolve or not shown.question.answerable or shown.question.id != answer.id:
+        if not shown or not shown.resolve or shown.question.id != answer.id or self._why_no_answers():
             return
         given = _meaning(shown.question, answer)
         if given and monotonic() < shown.expires_at - MARGIN_SECONDS:
@@ -131,11 +142,12 @@ class Questions:
 
 
 def _meaning(question: Question, answer: Answer) -> str | None:
-    if isinstance(answer, Choose) and question.kind is QuestionKind.APPROVAL:
+    is_choice = question.kind is QuestionKind.CHOICE
+    if isinstance(answer, Choose) and not is_choice:
         return None
     offered = {choice.lower(): choice for choice in question.choices}
     chosen = offered.get((answer.choice or "").lower())
-    if chosen or question.kind is QuestionKind.APPROVAL:
+    if chosen or not is_choice:
         return chosen
     # `deny` comes from a button that knows nothing of the question, and is no answer to it.
     return answer.text or (

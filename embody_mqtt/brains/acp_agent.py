@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shlex
 import shutil
 import threading
 from collections.abc import Iterator
@@ -44,6 +45,16 @@ class _Words:
             self.queue.put(self.suspect + text)
             self.suspect = ""
         self._has_begun |= bool(text.strip())
+
+
+def _command_of(tool_call: Any) -> str:
+    """Unredacted, since only that tells what redaction would hide. Empty where the agent names nothing."""
+    given = tool_call.raw_input if isinstance(tool_call.raw_input, dict) else {}
+    command, arguments = given.get("command"), given.get("args")
+    if not command:
+        return str(tool_call.title or "")
+    line = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+    return f"{line} {shlex.join(map(str, arguments))}" if arguments and isinstance(arguments, list) else line
 
 
 class AcpAgent(Brain):
@@ -184,11 +195,8 @@ class AcpAgent(Brain):
         is_approved = False
         if self._turn:
             decision: Future[bool] = Future()
-            given = tool_call.raw_input if isinstance(tool_call.raw_input, dict) else {}
-            command = str(given.get("command") or tool_call.title or "an unnamed action")
-            self._turn[0].progress.ask_approval(
-                tool_call.tool_call_id, redacted(command), decision.set_result
-            )
+            progress = self._turn[0].progress
+            progress.ask_approval(tool_call.tool_call_id, _command_of(tool_call), decision.set_result)
             is_approved = await asyncio.wrap_future(decision)
         # Never a standing permission.
         with suppress(StopIteration):

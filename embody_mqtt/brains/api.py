@@ -8,6 +8,7 @@ from functools import partial
 from typing import Self
 
 from embody_mqtt.agent.reporter import Reporter
+from embody_mqtt.agent.trust import why_no_asks
 from embody_mqtt.brains.brain import Brain, Function, FunctionBrain
 from embody_mqtt.brains.runner import Runner
 from embody_mqtt.bus.loop import Loop
@@ -63,6 +64,10 @@ class Agent:
             self._runner.close()
         self._presence.stop()
         self._callbacks.stop()
+
+    def why_no_asks(self) -> str | None:
+        """Why the configuration or the broker keeps bodies from asking, if either does."""
+        return why_no_asks(self._presence.config, self._presence.link.admits_strangers)
 
     @contextmanager
     def thinking(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from embody_mqtt.bus.loop import Action, Loop, guarded
+from embody_mqtt.bus.strangers import admits_strangers
 from embody_mqtt.bus.timing import Timing
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError
@@ -59,6 +60,11 @@ class Link:
         # True while the socket takes no more: a sender then keeps only its newest value.
         self.is_congested = False
         self.on_drained: Action = lambda: None
+        # With an action here, each connection begins by finding out whether the broker takes a client with
+        # no login. The actions run before the link is up, and again if a later try clears up a None.
+        self.when_checked: list[Action] = []
+        self.admits_strangers: bool | None = None
+        self._check_again = loop.alarm(self._check_in_background)
 
     def open(self) -> None:
         self.close()
@@ -73,7 +79,7 @@ class Link:
         self.is_up = self.is_congested = False
         self._happened.clear()
         self._acknowledgements.clear()
-        for alarm in (self._redial, self._give_up, self._keep_alive):
+        for alarm in (self._redial, self._give_up, self._keep_alive, self._check_again):
             alarm.cancel()
         if client and self._descriptor >= 0:
             self._loop.unwatch(self._descriptor)
@@ -124,7 +130,24 @@ class Link:
         except (OSError, ValueError) as error:
             self._loop.call(partial(self._dial_failed, client, error))
         else:
+            # After we have connected, so that a broker that restarts since takes our connection with it.
+            if self.when_checked:
+                self._check(client)
             self._loop.call(partial(self._attach, client))
+
+    def _check(self, client: Client) -> None:
+        self._loop.call(partial(self._checked, client, admits_strangers(self._mqtt)))
+
+    def _check_in_background(self) -> None:
+        threading.Thread(target=self._check, args=(self._client,), name="embody-dial", daemon=True).start()
+
+    def _checked(self, client: Client, admits: bool | None) -> None:
+        if client is self._client:
+            self.admits_strangers = admits
+            if admits is None:
+                self._check_again.after(REFUSED_BACK_OFF_SECONDS)
+            for action in self.when_checked:
+                guarded(action)
 
     def _dial_failed(self, client: Client, error: Exception) -> None:
         if client is not self._client:

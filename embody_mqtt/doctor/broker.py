@@ -7,7 +7,9 @@ from collections.abc import Iterator
 
 from pydantic import SecretStr
 
+from embody_mqtt.agent.trust import relies_on_login
 from embody_mqtt.bus.client import Attendance, Client
+from embody_mqtt.bus.strangers import admits_strangers
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.protocol import topics
@@ -34,11 +36,8 @@ def probe(setup: Setup) -> Iterator[Finding]:
                 )
                 return
             yield ok(f"a message sent under {client.prefix} came back")
-            if not mqtt.embedded and _lets_anyone_ask(client):
-                yield advice(
-                    "the broker lets clients with no login ask the agent, which has a shell",
-                    "Turn anonymous access off; `embody broker init` sets up logins.",
-                )
+            if not mqtt.embedded:
+                yield _check_strangers(client)
             yield from _judge(client.roll_call())
     except BrokerError as error:
         yield failure_of(error)
@@ -51,6 +50,27 @@ def reaches(sender: Client, receiver: Client) -> bool:
     receiver.on(topics.ROLL, lambda _, payload: arrived.set() if payload == mark else None)
     sender.publish(topics.ROLL, mark)
     return arrived.wait(_ECHO_SECONDS)
+
+
+def _check_strangers(ours: Client) -> Finding:
+    admits = admits_strangers(ours.config.mqtt)
+    if admits is None:
+        return advice(
+            "the broker gave no clear answer to a client with no login, so no login counts on it",
+            "See the broker's log. If it does refuse such clients, set agent.trust_anonymous_broker.",
+        )
+    if not admits:
+        return ok("the broker refuses clients with no login")
+    if _lets_anyone_ask(ours):
+        text = "the broker lets clients with no login ask the agent, which has a shell"
+    else:
+        text = "the broker lets in clients with no login"
+    if relies_on_login(ours.config):
+        text += "; our login counts for nothing there, so an agent that uses it refuses asks and approvals"
+    cure = "Turn anonymous access off; `embody broker init` sets up logins."
+    if not ours.config.agent.trust_anonymous_broker:
+        cure += " Or, if you trust the whole network, set agent.trust_anonymous_broker."
+    return advice(text, cure)
 
 
 def _lets_anyone_ask(ours: Client) -> bool:

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from embody_mqtt import __version__
-from embody_mqtt.agent.trust import may_approve, why_no_asks
+from embody_mqtt.agent.trust import may_approve, relies_on_login, why_no_asks
 from embody_mqtt.brains.programs import HERMES_CLI, hermes_programs
 from embody_mqtt.bus.client import Client
+from embody_mqtt.bus.strangers import admits_strangers
 from embody_mqtt.config import Config, chosen_config_path, load_config
 from embody_mqtt.doctor.broker import reaches
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
@@ -105,13 +106,16 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
 
 
 def _check_trust(theirs: Config, path: Path) -> Finding:
-    if refusal := why_no_asks(theirs):
-        return advice(refusal, f"Edit {path}, then restart Hermes.")
-    if theirs.agent.allow_approve and not may_approve(theirs):
+    admits = admits_strangers(theirs.mqtt) if relies_on_login(theirs) else False
+    if refusal := why_no_asks(theirs, admits):
+        is_the_broker = not why_no_asks(theirs)
+        cure = f"Change the broker or {path}" if is_the_broker else f"Edit {path}"
+        return advice(refusal, f"{cure}, then restart Hermes.")
+    if theirs.agent.allow_approve and not may_approve(theirs, admits):
         return failure(
             "agent.allow_approve has no effect without a broker login", "Run `embody broker init`."
         )
-    return ok(f"bodies may ask, and may {'' if may_approve(theirs) else 'not '}approve")
+    return ok(f"bodies may ask, and may {'' if may_approve(theirs, admits) else 'not '}approve")
 
 
 def _why_apart(theirs: Config, ours: Config) -> str | None:
