@@ -3,10 +3,12 @@
 from flask import Flask, Response, abort, jsonify, request
 
 from embody_mqtt.director.presence import Presence
+from embody_mqtt.relay.connection import SERVER_REQUEST, seat_as
 from embody_mqtt.relay.controls import Controls
 from embody_mqtt.relay.feed import Feed, Viewer
 from embody_mqtt.relay.guard import Access, Guard
-from embody_mqtt.relay.server import MAX_STREAMS, SERVER_REQUEST
+from embody_mqtt.relay.seats import Kind
+from embody_mqtt.relay.server import MAX_STREAMS
 from embody_mqtt.relay.site import OWN_THEME, create_site
 from embody_mqtt.relay.themes import theme_name
 
@@ -38,10 +40,13 @@ def create_app(presence: Presence, feed: Feed, guard: Guard, *, demo: bool) -> F
 
     @app.get("/events")
     def events() -> Response:
-        viewer = Viewer(request.args.get("node"), request.args.get("speak") == "1")
+        view_only = guard.access(request) < Access.CONTROL
+        speaks = request.args.get("speak") == "1" and not view_only
+        viewer = Viewer(request.args.get("node"), speaks, view_only)
         stream = feed.open(request.environ[SERVER_REQUEST], viewer)
         if stream is None:
             abort(503, f"the relay serves {MAX_STREAMS} streams at most; close a face, or poll /state.json")
+        seat_as(Kind.STREAM, request.environ)
         # The header stops nginx from holding frames back.
         response = Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
         response.call_on_close(lambda: feed.release(stream))

@@ -18,8 +18,9 @@ _LOST = Snapshot(state=State.AWAY).model_dump(mode="json") | {"state": "lost", "
 
 class Viewer(NamedTuple):
     node: str | None = None
-    # It has offered the browser's own voice.
+    # It has offered the browser's own voice, and may speak.
     speaks: bool = False
+    view_only: bool = False
 
 
 def _document(snapshot: Snapshot | None) -> bytes:
@@ -83,7 +84,9 @@ class Feed:
     def open(self, request: HTTPRequest, viewer: Viewer) -> Stream | None:
         """A stream that starts with the present moment, or None when there is no room."""
         with self._lock:
-            if self._closed or len(self._streams) >= MAX_STREAMS:
+            # Counted apart, so that those who watch never take the room of those who may press Stop.
+            alike = sum(other.view_only == viewer.view_only for other in self._streams.values())
+            if self._closed or alike >= MAX_STREAMS:
                 return None
             stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage)
             self._streams[stream] = viewer

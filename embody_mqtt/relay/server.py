@@ -1,62 +1,28 @@
-"""Runs the relay's app on cheroot."""
+"""The relay's web server: where it listens, and the links that reach it."""
 
-import logging
+import os
 import socket
-import threading
+import ssl
 from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from urllib.parse import urlencode
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
-
-from cheroot import wsgi
-from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 from embody_mqtt.config import Config
 from embody_mqtt.config.face import Face
 from embody_mqtt.errors import EmbodyError
 from embody_mqtt.relay.guard import Guard, address
+from embody_mqtt.relay.listener import Listener
 from embody_mqtt.relay.site import create_site, is_page_file
 
-log = logging.getLogger(__name__)
-
-# The key under which the server puts its own request into the WSGI environment.
-SERVER_REQUEST = "embody.request"
+# For faces that may control, and as many again for those that only watch.
 MAX_STREAMS = 24
-# Each stream holds a thread, so the other routes need some of their own.
-_SPARE_THREADS = 8
-_STALL_SECONDS = 10
 
 
 class RelayError(EmbodyError):
     """The relay cannot listen where it was told to."""
-
-
-class _Gateway(wsgi.Gateway_10):
-    def get_environ(self) -> dict[str, Any]:  # type: ignore[override]
-        return {**super().get_environ(), SERVER_REQUEST: self.req}  # type: ignore[no-untyped-call]
-
-
-class _Cheroot(wsgi.Server):
-    bind_failure: OSError | None = None
-
-    def bind_socket(self, listener: socket.socket, bind_addr: Any) -> socket.socket:  # type: ignore[override]
-        # Connections inherit this. Without it, a tablet that left the network keeps its stream for minutes.
-        if hasattr(socket, "TCP_USER_TIMEOUT"):
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _STALL_SECONDS * 1000)
-        try:
-            listener.bind(bind_addr)
-        except OSError as error:
-            # cheroot keeps only a long text of it.
-            self.bind_failure = error
-            listener.close()
-            raise
-        return listener
-
-    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-        # Below an error it tells of clients that went away, which is no news.
-        log.log(level if level >= logging.ERROR else logging.DEBUG, "%s", msg, exc_info=traceback)
 
 
 def face_link(face: Face, host: str, port: int, token: str | None) -> str:
@@ -64,11 +30,13 @@ def face_link(face: Face, host: str, port: int, token: str | None) -> str:
     return f"{'https' if face.cert_file else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/{query}"
 
 
-def _tls(cert_file: Path, key_file: Path) -> BuiltinSSLAdapter:
+def _tls(cert_file: Path, key_file: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
-        return BuiltinSSLAdapter(str(cert_file), str(key_file))
+        context.load_cert_chain(cert_file, key_file)
     except OSError as error:
         raise RelayError(f"cannot use face.cert_file and face.key_file: {error.strerror}") from None
+    return context
 
 
 class Server:
@@ -84,18 +52,7 @@ class Server:
         self.guard = Guard(config)
         self._site = create_site(face, self.guard)
         self._whole: Future[WSGIApplication] = Future()
-        self._server = _Cheroot(
-            (face.host, face.port),
-            self._dispatch,
-            numthreads=MAX_STREAMS + _SPARE_THREADS,
-            request_queue_size=64,
-            timeout=_STALL_SECONDS,
-            shutdown_timeout=0,
-        )
-        self._server.gateway = _Gateway
-        self._server.max_request_header_size = 64 * 1024
-        if face.cert_file:
-            self._server.ssl_adapter = _tls(face.cert_file, face.key_file or face.cert_file)
+        self._tls = _tls(face.cert_file, face.key_file or face.cert_file) if face.cert_file else None
 
     @property
     def link(self) -> str:
@@ -121,33 +78,24 @@ class Server:
         return face_link(self._face, host, self._port, token)
 
     def __enter__(self) -> Self:
-        listening: Future[None] = Future()
-        threading.Thread(target=self._serve, args=(listening,), name="embody-relay", daemon=True).start()
         try:
-            listening.result()
-        except (OSError, UnicodeError):
-            failure = self._server.bind_failure
-            cause = failure.strerror if failure else "no such address"
-            raise RelayError(
-                f"cannot serve the face on {self._host}:{self._port}: {cause}; "
-                "choose another port with --port, or check face.host"
-            ) from None
+            self._listener = Listener(self._host, self._port, self._dispatch, self._tls)
+        except (socket.gaierror, UnicodeError):
+            raise self._cannot_listen("no such address") from None
+        except OSError as error:
+            raise self._cannot_listen(os.strerror(error.errno or 0)) from None
         # Port 0 asks for any free one.
-        self._port = int(self._server.bind_addr[1])
+        self._port = self._listener.port
         return self
 
     def __exit__(self, *_: object) -> None:
         if not self._whole.done():
-            # The start failed, and a request that still waited would hold up the exit.
+            # The start failed, and a request that still waited would keep its thread for ever.
             self.complete(self._site)
-        self._server.stop()
+        self._listener.close()
 
-    def _serve(self, listening: Future[None]) -> None:
-        # Started from this daemon thread, cheroot's workers are daemons too, and never hold up an exit.
-        try:
-            self._server.prepare()
-        except Exception as error:
-            listening.set_exception(error)
-        else:
-            listening.set_result(None)
-            self._server.serve()
+    def _cannot_listen(self, cause: str) -> RelayError:
+        return RelayError(
+            f"cannot serve the face on {self._host}:{self._port}: {cause}; "
+            "choose another port with --port, or check face.host"
+        )

@@ -5,10 +5,11 @@ import socket
 import ssl
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from cheroot.server import HTTPRequest
+
+from embody_mqtt.relay.connection import hang_up
 
 BACKLOG_FRAMES = 256
 BACKLOG_BYTES = 16_000_000
@@ -37,7 +38,7 @@ class Stream:
     def offer(self, frame: bytes) -> None:
         with self._lock:
             if self._owed >= BACKLOG_FRAMES or self._owed_bytes >= BACKLOG_BYTES:
-                self._hang_up()
+                hang_up(self._socket)
             elif self._owed or not self._write_at_once(frame):
                 self._owed += 1
                 self._owed_bytes += len(frame)
@@ -45,7 +46,7 @@ class Stream:
 
     def end(self) -> None:
         self._frames.put(_END)
-        self._hang_up()
+        hang_up(self._socket)
 
     def __iter__(self) -> Iterator[bytes]:
         while True:
@@ -73,11 +74,5 @@ class Stream:
         except OSError:
             return False
         if written < len(frame):
-            self._hang_up()
+            hang_up(self._socket)
         return True
-
-    def _hang_up(self) -> None:
-        """Also frees the request's thread, if it is stuck in a write."""
-        with suppress(OSError):
-            # Not the TLS socket's own, which would let a write in progress go out in the clear.
-            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
