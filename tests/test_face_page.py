@@ -207,6 +207,8 @@ def test_an_ask_streams_its_answer_or_says_what_went_wrong(home):
     spy.send("reply", {"id": ask("two"), "final": True, "error": "the model is down"})
     expect(page.locator("#ask-error")).to_have_text("the model is down")
     expect(box).to_have_value("two")
+    spy.send("reply", {"id": ask("gap"), "seq": 2, "text": "the second half", "final": True})
+    expect(page.locator("#ask-error")).to_contain_text("Part of the answer was lost")
     ask("three")
     page.locator("#panel-stop").click()
     wait_until(lambda: spy.all("cmd/stop"))

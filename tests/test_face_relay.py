@@ -1,6 +1,8 @@
 """What the real relay's settings and refusals look like in real Chromium."""
 
 import json
+import re
+import signal
 import threading
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -42,7 +44,9 @@ def house(tmp_path_factory):
         with Serving("run", "--config", config, url=broker.url, env=env) as run, chromium() as browser:
             (folder / "index.html").write_text(f'<iframe src="{run.address}/" width=700 height=420></iframe>')
             face = partial(face_in, browser, reduced_motion="reduce")
-            yield SimpleNamespace(address=run.address, face=face, listed=listed, stranger=stranger)
+            yield SimpleNamespace(
+                address=run.address, broker=broker, face=face, listed=listed, stranger=stranger
+            )
 
 
 def test_the_page_says_why_the_relay_refuses_it(house):
@@ -84,3 +88,25 @@ def test_a_listed_site_frames_the_face_in_the_users_theme_and_no_other_site_does
 def test_the_gallery_works_through_the_relay(house):
     with house.face(f"{house.address}/gallery.html?theme=minnie") as face:
         expect(face.page.locator("main[data-ready] svg.rig")).to_have_count(21)
+
+
+def test_the_page_shows_that_an_ask_and_a_stop_met_a_frozen_broker(house):
+    with house.face(house.address) as face:
+        box, toast = face.page.locator("#ask-text"), face.page.locator("#toast")
+        for press, words in [
+            (lambda: box.press("Enter"), "did not confirm|connection was lost"),
+            (face.page.locator("#panel-stop").click, "did not confirm"),
+        ]:
+            face.wait(state="away")
+            face.button("Controls").click()
+            box.fill("hello")
+            house.broker.process.send_signal(signal.SIGSTOP)
+            try:
+                press()
+                face.wait(state="lost")
+                expect(toast).to_contain_text(re.compile(words))
+                expect(toast).to_be_visible()
+                expect(box).to_have_value("hello")
+            finally:
+                house.broker.process.send_signal(signal.SIGCONT)
+        face.errors[:] = [error for error in face.errors if "503" not in error]

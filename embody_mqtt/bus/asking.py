@@ -15,7 +15,7 @@ from embody_mqtt.protocol.wire import fresh_id
 
 ACKNOWLEDGE_SECONDS = 5
 # Longer than a change of director, after which the new one would end the ask itself.
-_LOST_SECONDS = 3
+LOST_SECONDS = 3
 
 
 class _Sign(Enum):
@@ -39,7 +39,7 @@ class Asker:
         heard = self._heard[ask_id] = SimpleQueue()
         try:
             self._client.send(ask.model_copy(update={"id": ask_id}))
-            yield from _follow(heard, self._client.timing.gone_after + _LOST_SECONDS)
+            yield from _follow(heard, self._client.timing.gone_after + LOST_SECONDS)
         finally:
             del self._heard[ask_id]
 
@@ -71,7 +71,7 @@ def _follow(heard: SimpleQueue[Reply | _Sign], patience: float) -> Iterator[Repl
         except Empty:
             raise AskError(cause) from None
         if news is _Sign.LOST:
-            deadline = min(deadline, monotonic() + _LOST_SECONDS)
+            deadline = min(deadline, monotonic() + LOST_SECONDS)
             continue
         deadline, cause = monotonic() + patience, AGENT_GONE
         if isinstance(news, Reply):

@@ -4,6 +4,7 @@ import secrets
 import threading
 from functools import partial
 from math import inf
+from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.station import Station
 from embody_mqtt.bus.timing import Timing
 from embody_mqtt.config import Config
-from embody_mqtt.errors import PayloadError
+from embody_mqtt.errors import BrokerError, PayloadError
 from embody_mqtt.persona.roster import Roster
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Command
@@ -20,10 +21,12 @@ from embody_mqtt.protocol.report import Holdings, Profile, Rank, Report
 # However many call the roll, a member answers this often at most.
 _ROLL_ANSWER_SECONDS = 0.02
 _GOODBYE_SECONDS = 1
+# Less than the page waits for the relay, so that it can show the cause.
+_CONFIRM_SECONDS = 3
 
 
 class Member(Station):
-    """`start`, `stop`, `publish`, `send` and `update` are for any thread, and only `stop` waits."""
+    """`start`, `stop`, `publish`, `send` and `update` are for any thread, and of these only `stop` waits."""
 
     def __init__(self, config: Config, profile: Profile, timing: Timing) -> None:
         self.id = f"{profile.kind[:40]}-{secrets.token_hex(4)}"
@@ -35,6 +38,7 @@ class Member(Station):
         self._has_lost_broker = False
         self._ready_from = self._ready_by = self._lease_ends = inf
         self._owes_report = False
+        self._unconfirmed: set[SimpleQueue[bool]] = set()
         self._when_left: Action | None = None
         self._renewal = self.loop.alarm(self.report_in_full)
         self._review = self.loop.alarm(self._on_review)
@@ -63,6 +67,35 @@ class Member(Station):
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
         self.loop.run(partial(self.write, topic, payload, retain=retain))
+
+    def publish_confirmed(self, topic: str, payload: str | bytes) -> None:
+        """For any thread but the member's. Returns when the broker has the message, or raises BrokerError."""
+        outcome: SimpleQueue[bool] = SimpleQueue()
+        deadline = monotonic() + _CONFIRM_SECONDS
+
+        def write() -> None:
+            if self.is_connected and monotonic() < deadline:
+                self._unconfirmed.add(outcome)
+                self.write(topic, payload, done=partial(settle, True))
+            else:
+                settle(False)
+
+        def settle(is_confirmed: bool) -> None:
+            self._unconfirmed.discard(outcome)
+            outcome.put(is_confirmed)
+
+        def redial() -> None:
+            # A link that is half open looks well until the lease ends. One with a backlog may only be slow.
+            if outcome in self._unconfirmed and not self.link.is_congested:
+                self.link.drop(f"the broker at {self.config.mqtt.endpoint} stopped answering")
+
+        self.loop.call(write)
+        try:
+            if outcome.get(timeout=_CONFIRM_SECONDS):
+                return
+        except Empty:
+            self.loop.call(redial)
+        raise BrokerError("the broker did not confirm the command, so it may not have arrived")
 
     def send(self, command: Command) -> None:
         self.publish(topics.command(command.name), command.encode())
@@ -128,6 +161,8 @@ class Member(Station):
         self._reconsider()
 
     def _forget(self) -> None:
+        while self._unconfirmed:
+            self._unconfirmed.pop().put(False)
         self._has_lost_broker = True
         self.is_ready = False
         self._lease_ends = inf

@@ -8,9 +8,11 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
+from embody_mqtt.config.face import Face
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 
 _ANSWER_SECONDS = 2
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _BY_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -19,6 +21,16 @@ def probe(setup: Setup) -> Iterator[Finding]:
     if not face.enabled:
         yield ok("turned off by face.enabled")
         return
+    yield from _port(face)
+    is_open = face.trust_loopback and not (face.token or face.allowed_hosts or face.view_only)
+    if is_open and setup.config.mqtt.endpoint.username and face.host in _LOOPBACK:
+        yield advice(
+            "every user and program of this machine can use its broker login through the face",
+            "Set face.trust_loopback: false, and open the link that `embody run` prints.",
+        )
+
+
+def _port(face: Face) -> Iterator[Finding]:
     place = f"{face.host}:{face.port}"
     try:
         family = socket.AF_INET6 if ":" in face.host else socket.AF_INET

@@ -6,6 +6,10 @@ PACKET_BYTES = 4 * 1024 * 1024
 # JSON may spend six bytes on one byte of text.
 MESSAGE_BYTES = 8 * TEXT_BYTES
 JSON_DEPTH = 16
+# A line, a table cell or a mark of emphasis each takes the parser a few steps.
+MARKDOWN_STEPS = 50_000
+# A quote is one level, and a list with its item two.
+MARKDOWN_DEPTH = 100
 MEMBERS = 64
 SOURCES = 64
 COMMANDS_PER_SECOND = 50

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from embody_mqtt.director.presence import Presence
+from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Show, Touch
 from embody_mqtt.protocol.messages import Refusal, Reply
@@ -16,7 +17,7 @@ class Bridge:
         self._presence, self._feed = presence, feed
         presence.follow(feed.show)
         presence.when_members_change.append(self._on_members)
-        presence.on_command(Show, Stage(feed.show_stage).show)
+        presence.on_command(Show, Stage(feed.show_stage, self._refuse_markdown).show)
         presence.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
         presence.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
         presence.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
@@ -30,6 +31,11 @@ class Bridge:
     def _tell(self, node: str | None, data: object, event: str = "") -> None:
         rooms = self._feed.rooms
         self._feed.tell(data, event, to=lambda viewer: rooms.follows(viewer.node, node))
+
+    def _refuse_markdown(self, error: PayloadError) -> None:
+        topic = self._presence.whole(topics.command(Show.name))
+        refusal = Refusal(topic=topic, error=f"{error}; it is shown as plain text")
+        self._presence.publish(topics.ERRORS, refusal.encode())
 
     def _on_members(self) -> None:
         self._feed.show_rooms(replace(self._feed.rooms, abilities=self._presence.roster.nodes()))

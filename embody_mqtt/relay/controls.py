@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from flask import Blueprint, Response, abort, jsonify, request
 
 from embody_mqtt.director.presence import Presence
-from embody_mqtt.errors import PayloadError
+from embody_mqtt.errors import BrokerError, PayloadError
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Ask, Command, Say, SetMood, SetSleep, Show, Stop, Touch
-from embody_mqtt.protocol.messages import DENY, QuestionKind
+from embody_mqtt.protocol.messages import DENY, QuestionKind, Reply
 from embody_mqtt.protocol.node import (
     NodeCommand,
     PowerOff,
@@ -23,6 +23,8 @@ from embody_mqtt.protocol.node import (
 from embody_mqtt.protocol.rate import RateLimit
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.protocol.wire import fresh_id, load_json
+from embody_mqtt.relay import stage
+from embody_mqtt.relay.asks import FaceAsks
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.guard import Access, Guard
 
@@ -52,6 +54,7 @@ class Controls:
     def __init__(self, presence: Presence, feed: Feed, guard: Guard) -> None:
         self._presence, self._feed, self._guard = presence, feed, guard
         self._rate = RateLimit()
+        self._asks = FaceAsks(presence, self._tell)
 
     def blueprint(self) -> Blueprint:
         routes = Blueprint("control", __name__, url_prefix="/control")
@@ -119,7 +122,9 @@ class Controls:
 
     def show(self) -> Response:
         fields = _body()
-        command = self._send(Show.of({"hide": fields.get("action") == "hide", **fields}))
+        command = Show.of({"hide": fields.get("action") == "hide", **fields})
+        stage.check(command)
+        self._send(command)
         return jsonify(ok=True, showing=not command.hide)
 
     def say(self) -> Response:
@@ -127,7 +132,14 @@ class Controls:
         return jsonify(ok=True)
 
     def ask(self) -> Response:
-        command = self._send(Ask.of({"id": fresh_id(), "node": self._room(), **_body()}))
+        command = Ask.of({"node": self._room(), **_body()})
+        command = command.model_copy(update={"id": command.id or fresh_id()})
+        self._asks.expect(command)
+        try:
+            self._send(command)
+        except Exception:
+            self._asks.forget(command)
+            raise
         return jsonify(ok=True, id=command.id)
 
     def stop(self) -> Response:
@@ -146,6 +158,10 @@ class Controls:
         self._send(command)
         return jsonify(ok=True)
 
+    def _tell(self, reply: Reply) -> None:
+        rooms = self._feed.rooms
+        self._feed.tell(reply, "reply", to=lambda viewer: rooms.follows(viewer.node, reply.node))
+
     def _room(self) -> str | None:
         """Where the answer to this face should be spoken."""
         rooms = self._feed.rooms
@@ -159,7 +175,10 @@ class Controls:
             raise PayloadError("the command is too large for one message")
         self._rate.admit(command, monotonic())
         topic = topics.node_command(node, command.name) if node else topics.command(command.name)
-        self._presence.publish(topic, payload)
+        try:
+            self._presence.publish_confirmed(topic, payload)
+        except BrokerError as error:
+            abort(503, str(error))
         return command
 
     def _send_to_node(self, command: NodeCommand) -> str:

@@ -5,13 +5,12 @@ import secrets
 import socket
 from enum import IntEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Request, abort
 
 from embody_mqtt.config import Config, state_folder
-from embody_mqtt.errors import ConfigError
+from embody_mqtt.relay.token_file import saved_token
 
 
 def address(host: str) -> IPv4Address | IPv6Address | None:
@@ -25,19 +24,6 @@ def address(host: str) -> IPv4Address | IPv6Address | None:
 def is_loopback(host: str) -> bool:
     literal = address(host)
     return literal.is_loopback if literal else host == "localhost"
-
-
-def saved_token(path: Path) -> str:
-    """Made once, so that a tablet's link outlives a restart."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        if not (token := path.read_text().strip()):
-            token = secrets.token_urlsafe(24)
-            path.write_text(token + "\n")
-    except OSError as error:
-        raise ConfigError(f"cannot keep the face's token in {path}: {error.strerror}") from None
-    return token
 
 
 def _name_in(authority: str) -> str:

@@ -42,10 +42,14 @@ def _desktop() -> dict[str, str]:
     return {**({"WAYLAND_DISPLAY": sockets[0].name} if sockets else {}), **os.environ}
 
 
-def _private_way_to(link: str) -> str:
+def _private_way_to(link: str, profile: Path) -> str:
     """Every user of the machine can read a command line, and the link's token can approve."""
-    page = state_folder() / "kiosk.html"
-    write_atomically(page, f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">', 0o600)
+    text = f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">'
+    try:
+        write_atomically(page := state_folder() / "kiosk.html", text, 0o600)
+    except ConfigError:
+        # The state folder may be read-only, which the browser's own cannot be.
+        write_atomically(page := profile.absolute() / "kiosk.html", text, 0o600)
     return page.as_uri()
 
 
@@ -67,7 +71,7 @@ class Kiosk:
                 find_browser(),
                 *_FLAGS,
                 f"--user-data-dir={kiosk.user_data_dir.expanduser()}",
-                _private_way_to(link),
+                _private_way_to(link, kiosk.user_data_dir.expanduser()),
             ]
         if not shutil.which(self._argv[0]):
             raise ConfigError(f"face.kiosk.command: there is no program {self._argv[0]}")

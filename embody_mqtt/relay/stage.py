@@ -5,39 +5,55 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Show
 
+# One text at a time, so that the limits bound the whole process.
+_rendering = threading.Lock()
 
-def _html_of(markdown: str) -> str:
-    """An image must bring its own bytes. A link stays text: a kiosk that follows one has no way back."""
+
+def _html_of(show: Show) -> str | None:
+    """None for what is shown as it is. Raises PayloadError."""
+    # Rendering megabytes would starve the thread that keeps the face true.
+    if show.hide or show.format != "markdown" or len(show.content) > limits.MESSAGE_BYTES:
+        return None
     # Loaded on first use, so that the face is up sooner.
-    from markdown_it import MarkdownIt
+    from embody_mqtt.relay.markdown import html_of
 
-    class Closed(MarkdownIt):
-        def validateLink(self, url: str) -> bool:  # noqa: N802
-            return url.startswith("data:image/") and super().validateLink(url)
-
-    return str(Closed("js-default").disable("link").render(markdown))
+    with _rendering:
+        return html_of(show.content)
 
 
-def staged(show: Show) -> dict[str, str] | None:
+def check(show: Show) -> None:
+    """Raises PayloadError for Markdown past a limit."""
+    _html_of(show)
+
+
+def staged(show: Show, refuse: Callable[[PayloadError], object] = lambda _: None) -> dict[str, str] | None:
+    """Markdown that is not rendered is shown as text, so that no word is lost."""
     if show.hide:
         return None
     content = {"title": show.title, "content": show.content, "format": show.format}
     if show.format != "markdown":
         return content
-    # Rendering megabytes would starve the thread that keeps the face true.
-    if len(show.content) > limits.MESSAGE_BYTES:
-        return content | {"format": "text"}
-    return content | {"html": _html_of(show.content)}
+    try:
+        html = _html_of(show)
+    except PayloadError as error:
+        refuse(error)
+        html = None
+    return content | ({"format": "text"} if html is None else {"html": html})
 
 
 class Stage:
     """Renders on a thread of its own, and skips whatever was replaced while it waited."""
 
-    def __init__(self, deliver: Callable[[dict[str, str] | None], object]) -> None:
-        self._deliver = deliver
+    def __init__(
+        self,
+        deliver: Callable[[dict[str, str] | None], object],
+        refuse: Callable[[PayloadError], object] = lambda _: None,
+    ) -> None:
+        self._deliver, self._refuse = deliver, refuse
         self._newest: deque[Show] = deque(maxlen=1)
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(1, "embody-stage")
@@ -51,4 +67,4 @@ class Stage:
     def _render(self) -> None:
         with self._lock:
             command = self._newest.pop()
-        self._deliver(staged(command))
+        self._deliver(staged(command, self._refuse))

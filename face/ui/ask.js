@@ -1,15 +1,19 @@
 /** The ask box, and the answer as it streams in. */
 
-import { element, input, onSubmit, reason } from "./page.js";
+import { toast } from "./notices.js";
+import { dialog, element, input, onSubmit, reason } from "./page.js";
 import { on, post } from "./relay.js";
 
 const ACKNOWLEDGE_MS = 5000;
+/** An error this young was not read before a lost connection closed the panel over it. */
+const UNREAD_MS = 2000;
 
 const box = input("ask-text");
 const answer = element("answer");
 /** @type {{id: string, text: string, seq: number} | null} */
 let open = null;
 let patience = 0;
+let failedAt = -Infinity;
 
 const reveal = () => element("exchange").scrollIntoView({ block: "end" });
 
@@ -23,6 +27,8 @@ function finish(error) {
   answer.ariaBusy = "false";
   element("ask-error").textContent = error;
   reveal();
+  failedAt = error ? performance.now() : -Infinity;
+  if (error && !dialog("panel").open) toast(error);
 }
 
 onSubmit("ask", () => {
@@ -44,6 +50,8 @@ onSubmit("ask", () => {
 on("reply", ({ id, seq, text, final, error }) => {
   if (id !== open?.id || (seq <= open.seq && !error)) return;
   clearTimeout(patience);
+  // Pieces are not stored, so one that passed while a link was down is gone.
+  if (seq > Math.max(open.seq, 0) + 1 && !error) return finish("Part of the answer was lost with the connection.");
   open.seq = seq;
   answer.append(text ?? "");
   reveal();
@@ -53,4 +61,8 @@ on("reply", ({ id, seq, text, final, error }) => {
 on("settings", ({ persona }) => {
   box.placeholder = `Ask ${persona.name}…`;
 });
-on("moment", ({ state }) => state === "lost" && finish("The connection was lost before the answer ended."));
+on("moment", ({ state }) => {
+  if (state !== "lost") return;
+  finish("The connection was lost before the answer ended.");
+  if (performance.now() - failedAt < UNREAD_MS) toast(element("ask-error").textContent ?? "");
+});

@@ -7,6 +7,9 @@ const LINES_KEPT = 5;
 const note = element("toast");
 let timer = 0;
 
+// A lost connection closes the panel, and must not take the word of what failed with it.
+document.addEventListener("close", () => note.closest("dialog:not([open])") && document.body.append(note), true);
+
 /** @param {string} text */
 export function toast(text) {
   // Whatever is outside an open dialog lies behind it.
