@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,9 +13,17 @@ from hypothesis import strategies as st
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.brains.brain import FunctionBrain
 from embody_mqtt.brains.runner import Runner
+from embody_mqtt.cli.parts import PARTS
+from embody_mqtt.node.controls import Controls
 from embody_mqtt.node.leds.strip import Strip
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.node.voice.listening import Listener
+from embody_mqtt.node.voice.listening.rooms import Claim
+from embody_mqtt.node.voice.speaking import Speaker
+from embody_mqtt.node.voice.stt import open_recogniser
+from embody_mqtt.protocol.messages import EVENT_TYPES
+from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.relay import Relay
 from embody_mqtt.relay.server import Server
 from scripts.write_schemas import MODELS
@@ -45,54 +55,103 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner, max_size=2),
     max_leaves=3,
 )
-PLAIN = ["status", "heartbeat", "roll", "state", "nodes/desk/status", "nodes/desk/heard", "nodes/desk/wake"]
-TOPICS = [*PLAIN, *(topic.replace("<node>", "desk").replace("<id>", "one") for topic in MODELS)]
+PLAIN = ["status", "heartbeat", "roll", "state", "nodes/desk/status"]
+KINDS = {topic.replace("<node>", "desk").replace("<id>", "one"): model for topic, model in MODELS.items()}
+KINDS["nodes/desk/wake"] = Claim
+SCHEMAS = {topic: model.model_json_schema() for topic, model in KINDS.items()}
+TOPICS = [*PLAIN, *KINDS]
+OF_TYPE = {
+    "string": st.sampled_from(["desk", "one", "Hello there.", "", "가"]),
+    "boolean": st.booleans(),
+    "integer": st.integers(-1, 101),
+    "number": st.sampled_from([0, 0.5, 1, 100]),
+    "null": st.none(),
+}
 
 
-def payloads(fields):
-    objects = st.dictionaries(st.sampled_from(fields), VALUES, max_size=4)
-    return (
-        st.binary(max_size=20)
-        | objects.map(lambda each: json.dumps(each).encode())
-        | st.sampled_from(WORDS[:-1]).map(str.encode)
-    )
+def fitting(schema, definitions):
+    """Values of the right shape, since random ones seldom get past the parser to a handler."""
+    if "$ref" in schema:
+        return fitting(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "anyOf" in schema:
+        return st.one_of([fitting(each, definitions) for each in schema["anyOf"]])
+    if "enum" in schema:
+        return st.sampled_from(schema["enum"])
+    if "items" in schema:
+        return st.lists(fitting(schema["items"], definitions), max_size=2)
+    if "properties" in schema:
+        fields = {name: fitting(each, definitions) for name, each in schema["properties"].items()}
+        required = {name: fields.pop(name) for name in schema.get("required", ())}
+        return st.fixed_dictionaries(required, optional=fields)
+    return OF_TYPE.get(schema.get("type"), VALUES)
 
 
-def test_no_payload_on_any_topic_or_route_harms_a_member(mosquitto, caplog):
-    with Wled() as wled:
-        leds = {"backend": "wled", "host": "127.0.0.1", "port": wled.port}
+@cache
+def payloads(target):
+    own_fields = list(KINDS[target].model_fields) if target in KINDS else []
+    objects = st.dictionaries(st.sampled_from(own_fields or FIELDS), VALUES, max_size=4)
+    noise = st.binary(max_size=20) | st.sampled_from(WORDS[:-1]).map(str.encode) | objects.map(json.dumps)
+    if target not in SCHEMAS:
+        return noise
+    shaped = fitting(SCHEMAS[target], SCHEMAS[target].get("$defs")).map(json.dumps)
+    return st.booleans().flatmap(lambda is_shaped: shaped if is_shaped else noise)
+
+
+@contextmanager
+def whole_body(url, folder):
+    """Every part of `embody run`, on a machine with no sound device, backlight or power switch."""
+    assert set(PARTS) == {"face", "controls", "leds", "voice", "brain"}, "attach the new part here"
+    with Wled() as wled, ExitStack() as parts:
         config = {
-            "node": {"id": "desk"},
+            "node": {"id": "desk", "backlight": str(folder), "allow_power_off": False},
             "face": {"port": 0},
-            "leds": leds,
+            "leds": {"backend": "wled", "host": "127.0.0.1", "port": wled.port},
+            "voice": {"provider": "system", "fallback": ["system"]},
             "agent": {"trust_anonymous_broker": True},
+            "home_assistant": {"last_reply": True},
         }
-        presence = member(mosquitto.url, config=config | {"home_assistant": {"last_reply": True}})
+        presence = member(url, config=config)
+        node, saved = Node(presence), SavedSettings(None)
         Runner(presence, Reporter(presence, {}), FunctionBrain(str.upper))
         app = Relay(presence, Server(presence.config)).app
+        speaker = parts.enter_context(Speaker(node))
+        parts.enter_context(Listener(node, open_recogniser(presence.config), speaker))
+        parts.enter_context(Controls(node, saved))
+        parts.enter_context(Strip(node, saved))
+        parts.enter_context(presence)
+        # Otherwise their commands would be refused before they reach a part.
+        for ability in (Ability.SPEAK, Ability.LISTEN, Ability.VOLUME, Ability.MIC_GAIN, Ability.BRIGHTNESS):
+            node.offer(ability)
+        wait_until(lambda: presence.seen)
+        yield app
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_no_payload_on_any_topic_or_route_harms_a_member(mosquitto, tmp_path, caplog):
+    with whole_body(mosquitto.url, tmp_path) as app, Spy(mosquitto.port) as spy:
         routes = [
             rule.rule.partition("<")[0] + "volume" * ("<" in rule.rule)
             for rule in app.url_map.iter_rules()
             if "POST" in rule.methods
         ]
-        with Strip(Node(presence), SavedSettings(None)), presence, Spy(mosquitto.port) as spy:
-            wait_until(lambda: presence.seen)
 
-            @settings(max_examples=1500, suppress_health_check=list(HealthCheck))
-            @given(st.data())
-            def fuzz(data):
-                target = data.draw(st.sampled_from([*TOPICS, *routes]))
-                payload = data.draw(
-                    payloads(list(MODELS[target].model_fields) if target in MODELS else FIELDS)
-                )
-                if target in routes:
-                    assert app.test_client().post(target, data=payload).status_code in (200, 400)
-                else:
-                    spy.send(target, payload)
+        @settings(max_examples=1500, suppress_health_check=list(HealthCheck))
+        @given(st.data())
+        def fuzz(data):
+            target = data.draw(st.sampled_from([*TOPICS, *routes]))
+            payload = data.draw(payloads(target))
+            if target in routes:
+                assert app.test_client().post(target, data=payload).status_code in (200, 400)
+            else:
+                spy.send(target, payload)
 
-            fuzz()
-            spy.send("cmd/state", {"state": "listening", "label": "still here"})
-            spy.wait("state", "listening")
+        for event_type in EVENT_TYPES:
+            spy.send("event", {"event_type": event_type})
+        fuzz()
+        # A well-formed report makes a member, which may outrank ours.
+        spy.send("members/one", "")
+        spy.send("cmd/state", {"state": "listening", "label": "still here", "source": "a"})
+        spy.wait("label", "still here")
     assert not [record for record in caplog.records if record.exc_info], caplog.text[-3000:]
 
 

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from string import ascii_uppercase
 from time import monotonic
+from typing import Literal
 
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.voice.speaking.script import Script, Utterance
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say, Stop
-from embody_mqtt.protocol.messages import Event, Question, QuestionKind, Reply, Snapshot
+from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
 
@@ -23,6 +24,7 @@ Cancel = Callable[[Callable[[Utterance], bool]], object]
 
 
 class _Asked(Question):
+    event_type: Literal["question"]
     speak: bool = False
     node: Id | None = None
 
@@ -38,7 +40,7 @@ class Intake:
         self._pause = presence.loop.alarm(self._on_pause)
         self._silence = presence.loop.alarm(self._on_silence)
         presence.on_message(topics.REPLY, Reply, self._on_reply)
-        presence.on_message(topics.EVENT, Event, self._on_event)
+        presence.on_message(topics.EVENT, _Asked, self._on_question)
         presence.on_command(Say, self._on_say)
         presence.on_command(Stop, self._on_stop)
         presence.follow(self._on_snapshot)
@@ -92,10 +94,7 @@ class Intake:
             lines = deque(spoken_sentences(say.text, block=self._node.config.voice.block))
             self._script.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
 
-    def _on_event(self, _topic: str, event: Event) -> None:
-        if event.event_type != "question":
-            return
-        asked = _Asked.of(event.model_dump())
+    def _on_question(self, _topic: str, asked: _Asked) -> None:
         if asked.kind is QuestionKind.CHOICE and asked.speak and self._is_ours(asked.node):
             offers = [
                 f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
