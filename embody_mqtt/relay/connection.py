@@ -83,7 +83,7 @@ class _Request(HTTPRequest):
 
 class _Gateway(wsgi.Gateway_10):
     def get_environ(self) -> dict[str, Any]:  # type: ignore[override]
-        environ: dict[str, Any] = super().get_environ()  # type: ignore[no-untyped-call, assignment]
+        environ: dict[str, Any] = super().get_environ()  # type: ignore[no-untyped-call]
         environ[SERVER_REQUEST] = self.req
         if self.req.chunked_read:
             environ["wsgi.input"] = self.req.rfile = _Chunks(self.req.conn.rfile)
