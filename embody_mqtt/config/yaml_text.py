@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from embody_mqtt.config.yaml_aliases import check_aliases
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol.vocabulary import Mood, State
 
@@ -16,6 +17,7 @@ _NO_VALUE = ("", "~", "null", "Null", "NULL")
 _SECRET_KEYS = ("password", "token", "api_key")
 _COLOUR_KEYS = ("color", *State, *Mood)
 _QUOTE_IT = "put the value in single quotes"
+_COMMENT = re.compile(r"[ \t]*#\S")
 # To YAML, a bare `#1e3a5f` starts a comment.
 _BARE_COLOUR = re.compile(
     rf"((?:^|[{{,])[ ]*(?:{'|'.join(_COLOUR_KEYS)}):[ \t]+)(#[0-9a-f]{{6}})(?=[ \t]*(?:[,}}#]|$))",
@@ -32,14 +34,17 @@ def parse(text: str) -> dict[str, Any]:
     text = quote_colours(text)
     try:
         root = yaml.compose(text, yaml.BaseLoader)
-        settings = _plain(root, (), text) if root else None
+        if root is None:
+            return {}
+        check_aliases(root)
+        settings = _plain(root, (), text)
     except yaml.MarkedYAMLError as error:
         raise ConfigError(_describe(error, text)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise ConfigError(f"line {line}: remove the control character, and save the file as UTF-8") from None
     except RecursionError:
-        raise ConfigError("it is nested without end; remove the alias that refers to itself") from None
+        raise ConfigError("its lists or sections are nested too deeply") from None
     if not isinstance(settings, dict | None):
         raise ConfigError("write it as `key: value` lines; `embody config init` writes an example")
     return settings or {}
@@ -66,10 +71,9 @@ def _loses_text(node: yaml.ScalarNode, keys: tuple[str, ...], text: str) -> bool
     """Whether YAML takes a part of a bare value for a comment, a tag or an anchor."""
     if node.style or not keys:
         return False
-    typed, rest = text[node.start_mark.index : node.end_mark.index], text[node.end_mark.index :]
-    runs_into_comment = re.match(r"[ \t]*#\S", rest) is not None
+    runs_into_comment = _COMMENT.match(text, node.end_mark.index) is not None
     if keys[-1] in _SECRET_KEYS:
-        return runs_into_comment or typed != node.value
+        return runs_into_comment or text[node.start_mark.index : node.end_mark.index] != node.value
     return runs_into_comment and not node.value and keys[-1].lower() in ("name", *_COLOUR_KEYS)
 
 

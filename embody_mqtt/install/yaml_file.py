@@ -16,6 +16,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
+from embody_mqtt.config.yaml_aliases import check_aliases
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.safe_write import back_up, write_atomically
 
@@ -48,6 +49,10 @@ class YamlFile:
             mark = getattr(error, "problem_mark", None)
             where = f"line {mark.line + 1}: " if mark else ""
             raise ConfigError(f"{path}: {where}not valid YAML, or a repeated key; correct it first") from None
+        except ConfigError as error:
+            raise ConfigError(f"{path}: {error}") from None
+        except RecursionError:
+            raise ConfigError(f"{path}: its lists or sections are nested too deeply") from None
         if not isinstance(loaded, CommentedMap | None):
             raise ConfigError(f"{path}: write it as `key: value` lines")
         # ruamel keeps comments only beside data.
@@ -129,6 +134,10 @@ def _is_text_to_readers(text: str) -> bool:
 
 
 class _Constructor(RoundTripConstructor):
+    def construct_document(self, node: Any) -> Any:
+        check_aliases(node)
+        return super().construct_document(node)
+
     def construct_text(self, node: ScalarNode) -> object:
         text = self.construct_scalar(node)
         return Bare(text) if type(text) is str and not _is_text_to_readers(text) else text
