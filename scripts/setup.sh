@@ -31,7 +31,11 @@ make_environment() {
             die "this Python cannot make an environment; on Debian, sudo apt install python3-venv"
         fi
     }
-    type -P uv >/dev/null || [[ -x $VENV/bin/uv ]] || "$VENV/bin/python" -m pip install --quiet uv
+    type -P uv >/dev/null || [[ -x $VENV/bin/uv ]] || {
+        # An environment that uv made has no pip, and that uv may be off the PATH since.
+        [[ -x $VENV/bin/pip ]] || "$VENV/bin/python" -m ensurepip --default-pip >/dev/null
+        "$VENV/bin/python" -m pip install --quiet uv
+    }
 }
 
 # once STAMP INPUT... -- COMMAND...: run the command unless it has succeeded with these inputs.

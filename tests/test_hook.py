@@ -239,3 +239,30 @@ def test_a_broken_file_is_named_and_left_alone(content, cause):
     with pytest.raises(InstallError, match=f"settings.json: .*{cause}"):
         carry_out(plan_hooks(CLAUDE, None))
     assert [each.read_bytes() for each in CLAUDE.file.parent.iterdir()] == [content]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        '{"hooks": {"Stop": []}}',
+        '{\r\n\t"hooks": {},\r\n\t"limit": 1e3\r\n}',
+        '\ufeff{"hooks": {"Stop": [{"matcher": "x", "hooks": []}], "PreToolUse": []}}',
+        "",
+    ],
+)
+def test_an_uninstall_gives_back_every_byte(typed, tmp_path):
+    CLAUDE.file.parent.mkdir()
+    CLAUDE.file.write_bytes(typed.encode())
+    carry_out(plan_hooks(CLAUDE, None))
+    carry_out(plan_hooks(CLAUDE, tmp_path / "other.yaml"))
+    carry_out(plan_no_hooks(CLAUDE))
+    assert CLAUDE.file.read_bytes() == typed.encode()
+
+
+def test_an_uninstall_keeps_an_empty_list_and_a_later_edit():
+    CLAUDE.file.parent.mkdir()
+    CLAUDE.file.write_text('{"hooks": {"Stop": []}}')
+    carry_out(plan_hooks(CLAUDE, None))
+    CLAUDE.file.write_text(json.dumps(json.loads(CLAUDE.file.read_text()) | {"model": "big"}))
+    carry_out(plan_no_hooks(CLAUDE))
+    assert json.loads(CLAUDE.file.read_text()) == {"hooks": {"Stop": []}, "model": "big"}

@@ -374,8 +374,10 @@ def test_real_hermes_runs_the_plugin_from_pip_and_from_git(tmp_path, mosquitto):
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
         subprocess.run([*git, *command], check=True, capture_output=True)
     paho = f"paho-mqtt=={metadata.version('paho-mqtt')}"
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, project, paho]
-    subprocess.run(pip, check=True)
+    # As in scripts/setup.sh: the machine's uv, else the environment's. One that uv made has no pip.
+    uv = shutil.which("uv") or Path(sys.executable).with_name("uv")
+    pip = [uv, "pip", "install", "--quiet", "--python", sys.executable, "--no-deps", "--target", site]
+    subprocess.run([*pip, project, paho], check=True)
     importable = {"PYTHONPATH": str(site), "EMBODY_MQTT_URL": mosquitto.url}
 
     with Hermes(tmp_path / "pip", mosquitto.url, env=importable) as hermes:

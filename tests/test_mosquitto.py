@@ -204,3 +204,11 @@ def test_under_sudo_each_file_goes_to_the_user_who_reads_it(site, tmp_path, monk
     assert load_config(home / ".config/embody/config.yaml").mqtt.username == "embody"
     assert {path.stat().st_uid for path in home.rglob("*")} == {person}
     assert {path.stat().st_uid for path in site.folder.glob("embody.*")} == {service}
+
+
+def test_the_face_stops_lending_the_login_unless_the_user_turns_that_back_on(site):
+    assert "link that `embody run` prints" in site.run("--port", site.port).stdout
+    assert load_config().face.trust_loopback is False
+    path = default_config_path()
+    path.write_text(path.read_text().replace("trust_loopback: false", "trust_loopback: true"))
+    assert "every user and program" in site.run().stdout and load_config().face.trust_loopback

@@ -37,4 +37,11 @@ def init(
     options = {"port": port, "bind": bind, "tls_port": tls_port, **files}
     given = {name: value for name, value in options.items() if value is not None}
     setup = Setup(folder or SYSTEM_FOLDER, config_path(config), given, reset or ())
-    print("\n".join(setup.describe() if dry_run else setup.apply()))
+
+    def tell(lines: list[str]) -> None:
+        print("\n".join(lines), flush=True)
+
+    if dry_run:
+        tell(setup.describe())
+    else:
+        setup.apply(tell)

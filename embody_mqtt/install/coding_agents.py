@@ -3,11 +3,12 @@
 import json
 import os
 import shlex
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from embody_mqtt.install.startup import overrides_in_shell, own_command, writing
+from embody_mqtt.install.startup import earlier_texts, overrides_in_shell, own_command, writing
 from embody_mqtt.install.steps import InstallError, Plan
 
 
@@ -77,6 +78,7 @@ def plan_no_hooks(agent: CodingAgent) -> Plan:
 def _plan(path: Path, wanted: dict[str, dict[str, Any]]) -> Plan:
     before = _read(path)
     settings = deepcopy(before)
+    original_text, original = _before_our_hooks(path)
     hooks = settings.get("hooks", {})
     for event in dict.fromkeys([*hooks, *wanted]):
         groups = hooks.get(event, [])
@@ -86,15 +88,28 @@ def _plan(path: Path, wanted: dict[str, dict[str, Any]]) -> Plan:
             continue
         hooks[event] = _without_ours(groups) + ([{"hooks": [wanted[event]]}] if event in wanted else [])
         settings["hooks"] = hooks
-        if not hooks[event]:
+        if not hooks[event] and event not in original.get("hooks", {}):
             del hooks[event]
     if settings == before:
         return Plan()
-    if not hooks:
+    if not hooks and "hooks" not in original:
         del settings["hooks"]
+    # Compared as text, in which `true` is not 1.
+    if original_text is not None and json.dumps(settings) == json.dumps(original):
+        return Plan(writing(path, original_text, mode=None))
     text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     # Half an emoji is valid JSON, but only as an escape.
     return Plan(writing(path, text.encode(errors="backslashreplace").decode(), mode=None))
+
+
+def _before_our_hooks(path: Path) -> tuple[str | None, dict[str, Any]]:
+    """The newest backup with no hook of ours, as text and as settings. An empty list there is the user's."""
+    for text in earlier_texts(path):
+        with suppress(ValueError, RecursionError):
+            settings = _parsed(text)
+            if all(_without_ours(groups) == groups for groups in settings.get("hooks", {}).values()):
+                return text, settings
+    return None, {}
 
 
 def _is_ours(handler: dict[str, Any]) -> bool:
@@ -115,7 +130,7 @@ def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return _checked(json.loads(path.read_text(encoding="utf-8-sig").rstrip() or "{}"))
+        return _parsed(path.read_text(encoding="utf-8"))
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -129,7 +144,8 @@ def _read(path: Path) -> dict[str, Any]:
     raise InstallError(f"{path}: {problem}; nothing was changed")
 
 
-def _checked(settings: object) -> dict[str, Any]:
+def _parsed(text: str) -> dict[str, Any]:
+    settings = json.loads(text.removeprefix("\ufeff").rstrip() or "{}")
     if not isinstance(settings, dict):
         raise ValueError("it must hold one JSON object")
     hooks = settings.get("hooks", {})

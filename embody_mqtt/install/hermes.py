@@ -14,6 +14,7 @@ from embody_mqtt.install.hermes_home import DISABLED, ENABLED, PLUGIN, HermesHom
 from embody_mqtt.install.ledger import Ledger
 from embody_mqtt.install.settings import leaves, listed, unlisted
 from embody_mqtt.install.steps import InstallError, Plan, Step
+from embody_mqtt.safe_write import DRAFT
 
 # For our platform alone: replies stream, nothing else is sent, and only our slash commands pass.
 PLATFORM_SETTINGS = tuple(
@@ -63,6 +64,7 @@ def plan_install(
     if not home.config.exists():
         plan.notes.append(f"{home.path} had no config.yaml. Check that Hermes uses this folder.")
 
+    plan.steps += _clearing_drafts(home)
     bundle = hermes_bundle.build()
     if not hermes_bundle.is_in(home.plugin(), bundle):
         swap = partial(hermes_bundle.swap_in, home.plugin(), bundle)
@@ -79,13 +81,14 @@ def plan_install(
                 "hermes-embodiment stays enabled, and will compete for the face's port and the LEDs. "
                 "To disable it, repeat this command with --yes."
             )
-    plan.steps += ledger.recording() + ledger.saving()
+    plan.steps += ledger.steps()
     if plan.steps:
         plan.notes.append(
             "Bodies can ask Hermes, which has a shell, unless you set `agent.allow_ask: false`. "
             "They cannot approve a command unless you set agent.allow_approve."
         )
-    if plan.steps and os.geteuid() == 0 and home.path.exists() and home.path.stat().st_uid != 0:
+    is_anothers = os.geteuid() == 0 and home.path.exists() and home.path.stat().st_uid != 0
+    if is_anothers and (plan.steps or _owned_by_root(home)):
         plan.steps.append(Step(f"Give the new files to the owner of {home.path}", partial(_hand_over, home)))
     return plan
 
@@ -95,13 +98,18 @@ def plan_uninstall(folder: Path | None = None) -> Plan:
     home = HermesHome.find(folder)
     ledger = _ledger(home)
     ledger.undo_all()
-    plan = Plan(ledger.saving())
+    plan = Plan(_clearing_drafts(home) + ledger.steps())
     if hermes_bundle.is_there(home.plugin()):
         plan.steps.append(Step(f"Remove {home.plugin()}", partial(hermes_bundle.remove, home.plugin())))
     # The record goes last, so that an uninstall that was cut short can be repeated.
-    for path in (*(home.our_folder / name for name in hermes_config.TLS_COPIES.values()), ledger.path):
+    copies = [home.our_folder / name for name in hermes_config.TLS_COPIES.values()]
+    for path in (*copies, ledger.path):
         if path.exists():
-            plan.steps.append(Step(f"Remove {path}", partial(_remove_with_empty_folder, path)))
+            plan.steps.append(Step(f"Remove {path}", path.unlink))
+    if home.our_folder.is_dir() and not home.our_folder.is_symlink():
+        going = {ledger.path, *copies, *_drafts(home), *ledger.removed_files()}
+        if going.issuperset(home.our_folder.iterdir()):
+            plan.steps.append(Step(f"Remove {home.our_folder}", home.our_folder.rmdir))
     if ledger.file(home.plugin_config).data:
         plan.notes.append(f"{home.plugin_config} stays, with only the settings that you wrote.")
     return plan
@@ -109,6 +117,17 @@ def plan_uninstall(folder: Path | None = None) -> Plan:
 
 def _ledger(home: HermesHome) -> Ledger:
     return Ledger(home.our_folder / "installed.json", root=home.path)
+
+
+def _drafts(home: HermesHome) -> list[Path]:
+    """What a run that was killed left in the folders that only an installer writes to."""
+    return [draft for folder in (home.plugin().parent, home.our_folder) for draft in folder.glob(f"{DRAFT}*")]
+
+
+def _clearing_drafts(home: HermesHome) -> list[Step]:
+    return [
+        Step(f"Remove the unfinished {each}", partial(hermes_bundle.remove, each)) for each in _drafts(home)
+    ]
 
 
 def _configure_plugin(
@@ -133,14 +152,12 @@ def _configure_plugin(
 def _hand_over(home: HermesHome) -> None:
     """A container's volume is often written with sudo, and its Hermes must read the private files."""
     owner = home.path.stat()
+    for path in _owned_by_root(home):
+        os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def _owned_by_root(home: HermesHome) -> list[Path]:
     trees = [tree for tree in (home.plugin(), home.our_folder) if not tree.is_symlink()]
     inside = [path for tree in trees for path in tree.rglob("*")]
-    for path in (home.config, home.plugin().parent, *trees, *inside):
-        if path.exists() and path.lstat().st_uid == 0:
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
-
-
-def _remove_with_empty_folder(path: Path) -> None:
-    path.unlink()
-    if not any(path.parent.iterdir()):
-        path.parent.rmdir()
+    paths = (home.config, home.plugin().parent, *trees, *inside)
+    return [path for path in paths if path.exists() and path.lstat().st_uid == 0]

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from embody_mqtt.install.steps import InstallError
+from embody_mqtt.safe_write import DRAFT
 
 Bundle = dict[Path, bytes]
 
@@ -62,7 +63,7 @@ def version_in(folder: Path) -> str | None:
 def swap_in(folder: Path, bundle: Bundle) -> None:
     """Hermes never finds half a plugin, and a failure leaves the old one in place."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".embody-") as staging:
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=DRAFT) as staging:
         # Hermes looks for plugins two levels down, so these lie on the third.
         new, old = Path(staging, "swap", "new"), Path(staging, "swap", "old")
         for path, content in bundle.items():
@@ -84,7 +85,7 @@ def is_there(folder: Path) -> bool:
 
 def remove(folder: Path) -> None:
     """Of a link to someone's checkout, only the link goes."""
-    if folder.is_symlink():
+    if folder.is_symlink() or folder.is_file():
         folder.unlink()
     else:
         shutil.rmtree(folder)

@@ -47,7 +47,7 @@ def under(sections: tuple[Keys, ...], setting: Setting) -> bool:
 
 
 def for_the_agent(settings: list[Setting]) -> list[Setting]:
-    return [setting for setting in settings if under(_AGENT_KEYS, setting)]
+    return [setting for keys in _AGENT_KEYS for setting in settings if under((keys,), setting)]
 
 
 def carry_over(
@@ -69,11 +69,29 @@ def carry_over(
     settings = [*leaves({"mqtt": mqtt}), *for_the_agent(chosen_settings(machine) + imported)]
     ledger.mirror(path, "carried", settings)
     plan.notes.append(f"The plugin reads {path}. After a change to your own file, repeat this command.")
+    plan.notes += _rights_kept(ledger, path, machine)
     if endpoint.host in _LOOPBACK and not home.is_this_users:
         plan.notes.append(
             f"The plugin will look for the broker at {endpoint}, which is Hermes's own machine. "
             "From a container or another machine, name the broker with --mqtt-url."
         )
+
+
+def _rights_kept(ledger: Ledger, path: Path, machine: Config) -> list[str]:
+    """An edit to the plugin's file wins, which must not go unsaid where it grants more than this machine."""
+    notes = []
+    for right in ("allow_ask", "allow_approve"):
+        written = look_up(ledger.file(path).data, ("agent", right))
+        granted = getattr(Config().agent, right) if written is None else written
+        if (
+            not getattr(machine.agent, right)
+            and granted
+            and str(granted).lower() not in ("false", "no", "off")
+        ):
+            notes.append(
+                f"agent.{right} is off in your file, but the plugin keeps it. Turn it off in {path}."
+            )
+    return notes
 
 
 def _settle_url(ledger: Ledger, path: Path, machine: Config, url: str | None) -> Endpoint:

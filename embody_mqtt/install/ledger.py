@@ -28,15 +28,24 @@ class _Change(BaseModel):
     depth: int
     blank: bool
 
+    @property
+    def subject(self) -> tuple[Path, str, str]:
+        return self.file, self.reason, str(self.setting)
+
 
 class _Record(BaseModel):
     format: Literal[1] = 1
     changes: list[_Change] = []
     made_files: list[Path] = []
+    # Only while the files are being written: the changes as they were, since a file may still hold those.
+    previous: list[_Change] | None = None
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=1, exclude={"previous"} if self.previous is None else None) + "\n"
 
 
 class Ledger:
-    """Edits stay in memory until the steps from `saving()` are applied.
+    """Edits stay in memory until the `steps()` are applied.
 
     A `reason` names a group of settings. Each group keeps its own record, and takes what another
     group wrote for the user's.
@@ -51,6 +60,8 @@ class Ledger:
         self._saved = self._record.model_copy(deep=True)
         self._files: dict[Path, YamlFile] = {}
         self._edits: defaultdict[Path, list[str]] = defaultdict(list)
+        self._recover()
+        self._found = self._record.model_copy(deep=True).changes
 
     def file(self, path: Path) -> YamlFile:
         if path not in self._files:
@@ -85,23 +96,52 @@ class Ledger:
         for change in self._record.changes[::-1]:
             self._undo(change)
 
-    def recording(self) -> list[Step]:
-        """Apply these before `saving()`: a record of an edit that never happened does no harm."""
-        if self._record == self._saved:
-            return []
-        text = self._record.model_dump_json(indent=1) + "\n"
-        return [Step(f"Record the changes in {self.path}", partial(write_atomically, self.path, text))]
+    def steps(self) -> list[Step]:
+        """The record is written before the files and after them, so a kill at any point can be mended."""
+        saving = [self._saving(file) for file in self._files.values() if file.changed]
+        if saving and self._record.changes != self._found:
+            planned = self._record.model_copy(update={"previous": self._found})
+            return [self._recording("plan", planned), *saving, self._recording("changes", self._record)]
+        return saving if self._record == self._saved else [*saving, self._recording("changes", self._record)]
 
-    def saving(self) -> list[Step]:
-        return [self._saving(file) for file in self._files.values() if file.changed]
+    def removed_files(self) -> list[Path]:
+        """Those that we made, and that the steps leave with nothing in them."""
+        return [
+            path
+            for path, file in self._files.items()
+            if not file.data and path.exists() and self._name(path) in self._record.made_files
+            if file.changed and not self._edited_text(file).strip()
+        ]
+
+    def _edited_text(self, file: YamlFile) -> str:
+        return keep_comments(file.path.read_bytes().decode("utf-8-sig"), file.text())
+
+    def _recording(self, what: str, record: _Record) -> Step:
+        return Step(f"Record the {what} in {self.path}", partial(write_atomically, self.path, record.text()))
+
+    def _recover(self) -> None:
+        """After a run that was cut short, keep only what reached the files.
+
+        Otherwise an edit that never happened would pass for one that the user has reversed.
+        """
+        if self._record.previous is None:
+            return
+        old = {change.subject: change for change in self._record.previous}
+        new = {change.subject: change for change in self._record.changes}
+        self._record.changes, self._record.previous = [], None
+        for subject, change in (old | new).items():
+            if change.setting.read(self.file(self._root / change.file)) == change.setting.value:
+                self._record.changes.append(change)
+            elif subject in old and subject in new:
+                self._record.changes.append(old[subject])
 
     def _saving(self, file: YamlFile) -> Step:
         path, edits = file.path, ", ".join(self._edits[file.path])
         if not path.exists():
             return Step(f"Create {path}: {edits}", partial(write_atomically, path, file.text()))
-        text = keep_comments(path.read_bytes().decode("utf-8-sig"), file.text())
-        if not text.strip() and self._name(path) in self._record.made_files:
+        if path in self.removed_files():
             return Step(f"Remove {path}", path.unlink)
+        text = self._edited_text(file)
 
         def save() -> None:
             back_up(path)

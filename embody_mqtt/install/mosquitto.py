@@ -9,10 +9,12 @@ import socket
 import ssl
 import subprocess
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
 
 from embody_mqtt.config import Config, Endpoint, default_config_path, load_config
 from embody_mqtt.config.folders import named_config_path
@@ -38,6 +40,16 @@ _RIVAL_SETTING = re.compile(
 )
 
 
+class _Unfinished(BaseModel):
+    """What a run still owes. It is on disk until the run has shown its passwords."""
+
+    format: Literal[1] = 1
+    # Nobody may have seen the passwords of these.
+    logins: list[str] = []
+    # The configuration file and its folders, where the run makes them. Under sudo they start as root's.
+    made: list[Path] = []
+
+
 class Setup:
     """Making one checks everything and writes nothing. Raises EmbodyError.
 
@@ -51,16 +63,21 @@ class Setup:
         self._conf = self._folder / "conf.d" / "embody.conf"
         self._acl = self._folder / "embody.acl"
         self._password_file = self._folder / "embody.passwords"
+        self._unfinished_file = self._folder / "embody.unfinished"
         self._listeners = replace(Listeners.found_in(_read(self._conf)), **options)
         self._check_request(reset)
         self._check_other_settings()
 
         self._config = YamlFile(named_config_path(config_path) or _own_config_path(), quote_colours)
         config = load_config(self._config.path) if self._config.path.exists() else Config()
+        self._trusts_loopback = config.face.trust_loopback
         self._mqtt, self._discovery_prefix = config.mqtt, config.home_assistant.discovery_prefix
+        self._unfinished = self._read_unfinished()
+        reset = {*reset, *self._unfinished.logins}
         entries = (line.partition(":") for line in _read(self._password_file).splitlines())
         self._kept = {user: hashed for user, _, hashed in entries if hashed and user not in reset}
         self._passwords = {user: secrets.token_hex(16) for user in LOGINS if user not in self._kept}
+        self._guard_face()
         self._point_config()
 
     def describe(self) -> list[str]:
@@ -71,13 +88,21 @@ class Setup:
         logins = [f"Would make passwords for {', '.join(self._passwords)}"] if self._passwords else []
         return [*(f"Would write {path}" for path in paths), *logins] or ["Nothing to change"]
 
-    def apply(self) -> list[str]:
-        """Returns what to tell the user, the new passwords included."""
+    def apply(self, tell: Callable[[list[str]], object] = list) -> list[str]:
+        """Returns what to tell the user, the new passwords included.
+
+        Until `tell` has taken those lines, the run is unfinished, and a repeat makes the passwords again.
+        """
         if not os.access(_nearest_existing(self._folder), os.W_OK):
             raise BrokerError(f"cannot write in {self._folder}; run this with sudo, or choose a --dir")
         hashes = _hashed(self._passwords) if self._passwords else ""
+        path, owed = self._config.path.absolute(), self._unfinished.made
+        made = [each for each in (path, *path.parents) if each in owed or not each.exists()]
+        if self._passwords:
+            unfinished = _Unfinished(logins=list(self._passwords), made=made)
+            write_atomically(self._unfinished_file, unfinished.model_dump_json() + "\n")
         # Mosquitto's configuration comes last, so that it never names a file that failed to be written.
-        told = self._save_config()
+        told = self._save_config(made)
         texts = self._texts()
         # Mosquitto reads the ACL and the passwords as its own user.
         told += _save(self._acl, texts[self._acl], 0o600, _broker_user())
@@ -85,7 +110,20 @@ class Setup:
             kept = "".join(f"{user}:{hashed}\n" for user, hashed in self._kept.items())
             told += _save(self._password_file, kept + hashes, 0o600, _broker_user())
         told += _save(self._conf, texts[self._conf], 0o644)
-        return [*(told or ["Nothing to change"]), "", *self._logins(), "", *self._next_steps()]
+        lines = told or ["Nothing to change"]
+        for paragraph in (self._logins(), self._about_the_face(), self._next_steps()):
+            lines += ["", *paragraph]
+        tell(lines)
+        self._unfinished_file.unlink(missing_ok=True)
+        return lines
+
+    def _read_unfinished(self) -> _Unfinished:
+        try:
+            return _Unfinished.model_validate_json(_read(self._unfinished_file) or "{}")
+        except ValidationError:
+            raise BrokerError(
+                f"{self._unfinished_file}: damaged, or from a newer embody; upgrade, or delete it"
+            ) from None
 
     def _texts(self) -> dict[Path, str]:
         return {
@@ -125,6 +163,23 @@ class Setup:
                     "set-up as docs/broker.md shows"
                 )
 
+    def _guard_face(self) -> None:
+        """The face would lend this machine's login to every local program. A later choice to do so stays."""
+        face = self._config.section("face")
+        if face.get("trust_loopback") is None or self._mqtt.username != OWN_LOGIN:
+            face["trust_loopback"] = self._trusts_loopback = False
+
+    def _about_the_face(self) -> list[str]:
+        if self._trusts_loopback:
+            return [
+                "face.trust_loopback is true, so every user and program on this machine can use its login",
+                "through the face, and ask your agent. Set it to false to make them bring the face's token.",
+            ]
+        return [
+            "face.trust_loopback is false, so the face needs its token on this machine too.",
+            "Open the whole link that `embody run` prints, once in each browser. Give scripts the token.",
+        ]
+
     def _point_config(self) -> None:
         written = self._config.section("mqtt")
         if OWN_LOGIN in self._passwords:
@@ -138,16 +193,12 @@ class Setup:
         for of_another_broker in ("ca_file", "cert_file", "key_file"):
             written.pop(of_another_broker, None)
 
-    def _save_config(self) -> list[str]:
-        path = self._config.path
-        if not self._config.changed:
-            return []
-        new = [each for each in (path, *path.parents) if not each.exists()]
-        backup = self._config.save(mode=0o600)
+    def _save_config(self, made: list[Path]) -> list[str]:
+        told = [_wrote(self._config.path, self._config.save(mode=0o600))] if self._config.changed else []
         if user := _sudo_user():
-            for each in new:
+            for each in made:
                 os.chown(each, user.pw_uid, user.pw_gid, follow_symlinks=False)
-        return [_wrote(path, backup)]
+        return told
 
     def _logins(self) -> list[str]:
         listeners = self._listeners

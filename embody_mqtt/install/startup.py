@@ -2,8 +2,11 @@
 
 import os
 import plistlib
+import re
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +14,7 @@ from embody_mqtt.config import default_config_path
 from embody_mqtt.config.folders import named_config_path
 from embody_mqtt.install.steps import InstallError, Plan, Step
 from embody_mqtt.node.programs import output_of
-from embody_mqtt.safe_write import back_up, write_atomically
+from embody_mqtt.safe_write import back_up, backups, write_atomically
 
 _UNIT = """\
 [Unit]
@@ -32,6 +35,7 @@ WantedBy=default.target
 _SERVICE = "embody.service"
 _LABEL = "embody-mqtt"
 _KIOSK_MARK = "# embody install kiosk"
+_OUR_KIOSK_LINE = re.compile(rf"(?m)^.*{_KIOSK_MARK}\r?$\n?")
 _OVERRIDES = ("EMBODY_MQTT_URL", "EMBODY_PERSONA")
 # By their endings, since a program that is the brain may read any service's key.
 _KEY_ENDINGS = ("_API_KEY", "_OPENAI_KEY")
@@ -65,6 +69,13 @@ def writing(path: Path, text: str, mode: int | None = 0o644) -> list[Step]:
     ]
 
 
+def earlier_texts(path: Path) -> Iterator[str]:
+    """What the file held at each backup, the newest first. An uninstall learns there what was the user's."""
+    for backup in backups(path):
+        with suppress(OSError, UnicodeDecodeError):
+            yield backup.read_bytes().decode()
+
+
 def _user_folder() -> Path:
     return default_config_path().parents[1]
 
@@ -73,6 +84,11 @@ def _service_file() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library" / "LaunchAgents" / f"{_LABEL}.plist"
     return _user_folder() / "systemd" / "user" / _SERVICE
+
+
+def _unfinished_mark() -> Path:
+    """It exists while the service manager may not yet agree with the service's file."""
+    return _service_file().with_name(f".{_LABEL}.unfinished")
 
 
 def _for_systemd(word: str) -> str:
@@ -104,7 +120,7 @@ def _unseen_by_a_service() -> list[str]:
     return notes
 
 
-def _tell_manager(plan: Plan, *commands: str) -> None:
+def _tell_manager(plan: Plan, *commands: str) -> list[Step]:
     """Where no service manager answers, as over some remote shells, the user gets the commands."""
 
     def run(command: str) -> None:
@@ -113,8 +129,17 @@ def _tell_manager(plan: Plan, *commands: str) -> None:
 
     if output_of("systemctl", "--user", "show-environment") is None:
         plan.notes.append(f"In your own login, run: {' && '.join(commands)}")
-    else:
-        plan.steps += [Step(f"Run {command}", partial(run, command)) for command in commands]
+        return []
+    return [Step(f"Run {command}", partial(run, command)) for command in commands]
+
+
+def _marked(steps: list[Step]) -> list[Step]:
+    mark = _unfinished_mark()
+    return [
+        Step(f"Create {mark}", partial(write_atomically, mark, "")),
+        *steps,
+        Step(f"Remove {mark}", mark.unlink),
+    ]
 
 
 def plan_service(config: Path | None) -> Plan:
@@ -136,8 +161,9 @@ def plan_service(config: Path | None) -> Plan:
             for each in ("daemon-reload", f"enable {_SERVICE}", f"restart {_SERVICE}")
         ]
         plan.notes.append("To start it at boot, before you log in, run: loginctl enable-linger")
-    if plan.steps:
-        _tell_manager(plan, *commands)
+    telling = _tell_manager(plan, *commands)
+    if telling and (plan.steps or _unfinished_mark().exists()):
+        plan.steps = _marked(plan.steps + telling)
     plan.notes += _unseen_by_a_service()
     return plan
 
@@ -150,22 +176,32 @@ def plan_no_service() -> Plan:
             if sys.platform == "darwin"
             else f"systemctl --user disable --now {_SERVICE}"
         )
-        _tell_manager(plan, stop)
-        plan.steps.append(Step(f"Remove {path}", path.unlink))
+        plan.steps = _marked([*_tell_manager(plan, stop), Step(f"Remove {path}", path.unlink)])
+    elif (mark := _unfinished_mark()).exists():
+        plan.steps.append(Step(f"Remove {mark}", mark.unlink))
     return plan
 
 
 def plan_kiosk(config: Path | None, *, is_wanted: bool) -> Plan:
     path = _user_folder() / "labwc" / "autostart"
-    if not is_wanted and not path.exists():
+    try:
+        text = path.read_bytes().decode() if path.exists() else ""
+    except OSError as error:
+        raise InstallError(f"{path}: cannot read it ({error.strerror})") from None
+    except UnicodeDecodeError:
+        raise InstallError(f"{path}: save the file as UTF-8") from None
+    theirs = _OUR_KIOSK_LINE.sub("", text)
+    if is_wanted:
+        line = f"{shlex.join(own_command('kiosk', config))} & {_KIOSK_MARK}\n"
+        note = "To keep the screen on, turn off Screen Blanking in `sudo raspi-config`."
+        return Plan(writing(path, _ended(theirs) + line), [note])
+    if theirs == text:
         return Plan()
-    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    lines = [line for line in lines if not line.endswith(_KIOSK_MARK)]
-    if is_wanted:
-        lines.append(f"{shlex.join(own_command('kiosk', config))} & {_KIOSK_MARK}")
-    if not lines:
-        return Plan([Step(f"Remove {path}", path.unlink)])
-    plan = Plan(writing(path, "".join(f"{line}\n" for line in lines)))
-    if is_wanted:
-        plan.notes.append("To keep the screen on, turn off Screen Blanking in `sudo raspi-config`.")
-    return plan
+    original = next((each for each in earlier_texts(path) if _KIOSK_MARK not in each), None)
+    if original is not None and _ended(original) == theirs:
+        return Plan(writing(path, original))
+    return Plan(writing(path, theirs) if theirs else [Step(f"Remove {path}", path.unlink)])
+
+
+def _ended(text: str) -> str:
+    return text + "\n" if text and not text.endswith("\n") else text
