@@ -2,9 +2,11 @@
 
 import logging
 import re
+import threading
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import monotonic
 
 from embody_mqtt.agent.asks import AskDesk
 from embody_mqtt.agent.replies import Replies
@@ -16,7 +18,7 @@ from embody_mqtt.errors import BrokerError
 from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Say, Stop
-from embody_mqtt.protocol.messages import OpenAsk
+from embody_mqtt.protocol.messages import OpenAsk, Snapshot
 from embody_mqtt.protocol.report import AgentVoice, Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.protocol.wire import fresh_id
@@ -31,7 +33,8 @@ from .observer import Observer
 
 log = logging.getLogger(__name__)
 
-_LAST_CONNECT_SECONDS = 0.5
+# For connecting and for showing a failure together, so that a frozen broker cannot hold Hermes up.
+_LAST_WORDS_SECONDS = 0.5
 _CRON_WRAPPING = re.compile(r"\ACronjob Response: .*\n\(job_id: .*\n-+\n|\n\nTo stop or manage this job.*\Z")
 
 
@@ -58,8 +61,11 @@ class Body:
         self._observer = Observer(presence, Reporter(presence, TOOL_LABELS), self.conversation, self.needs)
         self.actions = Actions(presence, self._observer.platforms.get)
         presence.on_command(Stop, self._stop_delegated_work)
+        # Nothing is sent before the first connection, so a turn that is over by then would leave no trace.
+        self._has_dialled = False
+        presence.when_connected.append(self._on_dialled)
+        presence.when_lost.append(self._on_dialled)
         inbox.wake = partial(self.call, self._read_notes)
-        inbox.wake()
         presence.start()
         # Loads the model now, so that the first reply does not wait for it.
         infer_mood("Hello")
@@ -86,10 +92,29 @@ class Body:
             log.warning("embody-mqtt: %s; trying again", error)
 
     def close(self) -> None:
+        give_up_at, is_told = monotonic() + _LAST_WORDS_SECONDS, threading.Event()
         with suppress(BrokerError):
-            self._presence.wait_connected(_LAST_CONNECT_SECONDS)
+            self._presence.wait_connected(_LAST_WORDS_SECONDS)
+            self.call(partial(self._tell_how_it_ended, is_told))
+            is_told.wait(give_up_at - monotonic())
         self.detach("Hermes has exited")
         self._presence.stop()
+
+    def _tell_how_it_ended(self, is_told: threading.Event) -> None:
+        def look(snapshot: Snapshot | None) -> None:
+            if snapshot and snapshot.state is State.ERROR:
+                is_told.set()
+
+        self._observer.end_at_exit()
+        if self._presence.hand_over_error():
+            self._presence.follow(look)
+            look(self._presence.snapshot)
+        else:
+            is_told.set()
+
+    def _on_dialled(self) -> None:
+        self._has_dialled = True
+        self._read_notes()
 
     def _stop_delegated_work(self, stop: Stop) -> None:
         """A barge-in, or a stop for one room or ask, leaves it running."""
@@ -100,5 +125,5 @@ class Body:
 
     def _read_notes(self) -> None:
         notes = self._inbox.notes
-        while notes:
+        while notes and self._has_dialled:
             guarded(self._observer.observe, *notes.popleft())

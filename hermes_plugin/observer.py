@@ -41,6 +41,7 @@ class _Watched:
     silent_until: float = inf
     reply: str = ""
     failure: str = "Hermes could not finish the turn"
+    has_given_up: bool = False
 
     def has_ended(self, now: float) -> bool:
         return not self.call.is_running() if self.call else now > self.silent_until
@@ -74,8 +75,14 @@ class Observer:
                     turn_id, details.get("iteration"), str(details.get("delta") or "")
                 )
         elif turn := self._turns.get(turn_id):
-            turn.silent_until = inf
+            turn.silent_until, turn.has_given_up = inf, False
             self._step(hook, turn_id, turn, details)
+
+    def end_at_exit(self) -> None:
+        """A one-shot run exits before the next look for silent ends."""
+        for turn_id, turn in list(self._turns.items()):
+            if turn.has_ended(monotonic()) or (turn.has_given_up and not turn.call):
+                self._end(turn_id, {})
 
     def _begin(self, turn_id: str, details: Details) -> None:
         session, platform = str(details.get("session_id")), str(details.get("platform") or "unknown").lower()
@@ -104,7 +111,8 @@ class Observer:
             case "post_api_request":
                 turn.silent_until = monotonic() + _AFTER_MODEL_SECONDS
             case "api_request_error":
-                wait = _BETWEEN_TRIES_SECONDS if _will_retry(details) else _AFTER_LAST_TRY_SECONDS
+                turn.has_given_up = not _will_retry(details)
+                wait = _AFTER_LAST_TRY_SECONDS if turn.has_given_up else _BETWEEN_TRIES_SECONDS
                 turn.silent_until = monotonic() + wait
                 # The provider's own message may quote the prompt or a key.
                 cause = " ".join(str(details[key]) for key in ("status_code", "reason") if details.get(key))

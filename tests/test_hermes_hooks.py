@@ -1,6 +1,8 @@
 """The installed plugin in real Hermes, on real Mosquitto, with no other process of ours."""
 
+import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -9,6 +11,7 @@ import pytest
 from embody_mqtt.protocol.report import Rank
 from tests.peers.brokers import Broker
 from tests.peers.hermes import PATIENCE, Hermes
+from tests.peers.members import member
 from tests.peers.scripted_model import REPLY, Script, shell
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
@@ -192,6 +195,44 @@ def test_a_one_shot_run_leaves_the_truth_behind(mosquitto, tmp_path, one_shot):
         assert {"thinking", "working"} <= set(spy.changes("state"))
         retained = spy.retained()
         assert (retained["state"], retained["status"], spy.members()) == ("away", "offline", {})
+
+
+@pytest.mark.parametrize("one_shot", [("-z",), ("chat", "-Q", "-q")], ids=["z", "q"])
+def test_a_one_shot_run_whose_model_fails_says_so(mosquitto, tmp_path, one_shot):
+    with Spy(mosquitto.port) as spy, Hermes(tmp_path, mosquitto.url) as hermes:
+        hermes.install().run(*one_shot, "go @e400")
+        spy.wait("status", "offline")
+        assert spy.changes("state")[-3:] == ["thinking", "error", "away"]
+        assert [event["event_type"] for event in spy.json("event")] == ["turn_failed"]
+        assert (spy.retained()["state"], spy.members()) == ("away", {})
+
+
+def test_the_error_of_a_one_shot_run_stays_on_the_face_after_its_exit(mosquitto, tmp_path):
+    with Spy(mosquitto.port) as spy, member(mosquitto.url) as face, Hermes(tmp_path, mosquitto.url) as hermes:
+        alone = []
+        face.when_members_change.append(
+            lambda: (
+                alone.append(face.snapshot.state) if face.snapshot and len(face.roster.live) == 1 else None
+            )
+        )
+        hermes.install().run("chat", "-Q", "-q", "go @e400")
+        wait_until(lambda: "error" in alone)
+        spy.wait("state", "away", PATIENCE)
+        assert spy.changes("state")[-3:] == ["thinking", "error", "away"]
+
+
+def test_a_frozen_broker_does_not_hold_up_a_one_shot_run_that_fails(mosquitto, tmp_path):
+    with Spy(mosquitto.port) as spy, Hermes(tmp_path, mosquitto.url) as hermes, ThreadPoolExecutor() as pool:
+        with hermes.model.hold("@e400") as call:
+            run = pool.submit(hermes.install().run, "chat", "-Q", "-q", "go @e400")
+            call.wait()
+            spy.wait("state", "thinking", PATIENCE)
+            mosquitto.process.send_signal(signal.SIGSTOP)
+        try:
+            # Sooner than the 20 s after which the plugin would give the broker up.
+            assert "Traceback" not in run.result(15).stderr
+        finally:
+            mosquitto.process.send_signal(signal.SIGCONT)
 
 
 def test_hermes_works_as_ever_with_no_broker(mosquitto, tmp_path):

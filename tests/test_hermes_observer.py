@@ -40,6 +40,19 @@ def test_with_no_call_to_watch_silence_after_the_last_try_ends_the_turn(plugin):
     assert spy.changes("state")[-2:] == ["thinking", "error"]
 
 
+def test_a_turn_that_failed_before_the_plugin_had_loaded_is_told_at_exit(mosquitto, tmp_path, monkeypatch):
+    monkeypatch.setenv("EMBODY_MQTT_URL", mosquitto.url)
+    inbox = Inbox()
+    inbox.hook("pre_llm_call")(turn_id="1")
+    inbox.hook("on_session_end")(turn_id="1", completed=False)
+    inbox.hook("pre_llm_call")(turn_id="2")
+    inbox.hook("api_request_error")(turn_id="2", retryable=False)
+    with Spy(mosquitto.port) as spy:
+        Body(tmp_path, inbox).close()
+        spy.wait("status", "offline")
+        assert [event["event_type"] for event in spy.json("event")] == ["turn_failed"] * 2
+
+
 def test_the_token_hook_streams_text_but_not_reasoning(plugin):
     spy, hook, _ = plugin
     hook("pre_llm_call", platform="cli")

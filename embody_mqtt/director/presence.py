@@ -1,6 +1,7 @@
 """A whole member: it holds the commands in force, follows the persona, and directs when elected."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -18,7 +19,7 @@ from embody_mqtt.errors import PayloadError
 from embody_mqtt.persona.holder import Holder, InForce
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import COMMANDS, Ask, Command, Say, SetMood, Touch, parse_command
+from embody_mqtt.protocol.commands import COMMANDS, Ask, Command, Say, SetMood, SetState, Touch, parse_command
 from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
 from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
 from embody_mqtt.protocol.rate import RateLimit
@@ -27,6 +28,8 @@ from embody_mqtt.protocol.vocabulary import Ability, Mood, State
 from embody_mqtt.protocol.wire import one_line
 
 _Command = TypeVar("_Command", bound=Command)
+# The source that holds the error of a member that has left.
+_DEPARTED = "departed-agent"
 
 
 class Presence(Member):
@@ -73,6 +76,15 @@ class Presence(Member):
         """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""
         self._holder.apply(SetMood(mood=mood), monotonic())
         self.report_in_full()
+
+    def hand_over_error(self) -> bool:
+        """For the member's own thread, as it leaves. If we show `error`, those who stay go on showing it."""
+        if self._fields["state"] is not State.ERROR:
+            return False
+        with suppress(PayloadError):
+            self._holder.apply(SetState(state=State.ERROR, source=_DEPARTED), monotonic())
+        self.report_in_full()
+        return True
 
     @property
     def snapshot(self) -> Snapshot | None:
