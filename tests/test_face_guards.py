@@ -30,13 +30,15 @@ from tests.test_relay_controls import events, node, serve
 TOKEN = "a-long-enough-token"
 PICTURE = "data:image/png;base64," + "A" * 50_000
 COSTLY = {
-    "one image, over and over": (f"[a]: {PICTURE}\n\n" + "![a] " * 12_000, "3 MB"),
+    "one image, over and over": (f"[a]: {PICTURE}\n\n" + "![a] " * 12_000, "steps"),
+    "one image, a hundred times": (f"[a]: {PICTURE}\n\n" + "![a] " * 100, "3 MB"),
     "one title, over and over": ("[a]: data:image/png;, '😀" + '"' * 50_000 + "'\n\n" + "![a]" * 999, "3 MB"),
     "cells that are filled in": (("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n") * 150, "steps"),
     "a wide table": ("|a" * 60_000 + "\n" + "|-" * 60_000, "steps"),
     "lines in deep quotes": (">" * 90 + "a\n" * 120_000, "steps"),
-    "deep quotes": (">" * 200_000, "nested"),
-    "deep lists": ("- " * 100_000 + "a", "nested"),
+    "deep quotes": (">" * 200, "nested"),
+    "deep lists": ("- " * 51 + "a", "nested"),
+    "a long line of lists": ("- " * 100_000 + "a", "steps"),
     "many items": ("-\n" * 120_000, "steps"),
     "emphasis": ("a" + "*" * 250_000, "steps"),
     "open images": ("![" * 120_000, "steps"),
@@ -130,7 +132,7 @@ def test_long_ordinary_markdown_is_rendered():
 
 
 def test_whoever_sent_costly_markdown_learns_the_limit(mosquitto):
-    show = {"format": "markdown", "content": COSTLY["one image, over and over"][0]}
+    show = {"format": "markdown", "content": COSTLY["one image, a hundred times"][0]}
     with serve(mosquitto) as face:
         response = face.http.post("/control/show", json=show)
         assert response.status_code == 400 and "3 MB" in response.json()["error"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.parser_inline import ParserInline
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
@@ -31,6 +32,18 @@ class _CountedTokens(list[Token]):
         super().append(token)
 
 
+class _Inline(ParserInline):
+    """The search for a closing bracket passes every later one, without calling a rule."""
+
+    def __init__(self, count: Callable[[], object], configured: ParserInline) -> None:
+        super().__init__()
+        self._count, self.ruler, self.ruler2 = count, configured.ruler, configured.ruler2
+
+    def skipToken(self, state: StateInline) -> None:  # noqa: N802
+        self._count()
+        super().skipToken(state)
+
+
 class _Parser(MarkdownIt):
     """For one text. Its own rules match nothing: they come first, and count the work of the others."""
 
@@ -40,6 +53,7 @@ class _Parser(MarkdownIt):
         self._steps = self._image_bytes = 0
         # A kiosk that follows a link has no way back.
         self.disable("link")
+        self.inline = _Inline(self._count, self.inline)
         ends = ["paragraph", "reference", "blockquote", "list"]
         self.block.ruler.before("table", "count", self._count_block, {"alt": ends})
         self.inline.ruler.before("text", "count", self._count_inline)
@@ -48,6 +62,10 @@ class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # noqa: N802
         """An image must bring its own bytes."""
         return url.startswith("data:image/") and super().validateLink(url)
+
+    def normalizeLink(self, url: str) -> str:  # noqa: N802
+        self._count(len(url) // _CHARACTERS_A_STEP)
+        return super().normalizeLink(url)
 
     def html(self, markdown: str) -> str:
         state = StateCore(markdown, self, {})
@@ -63,10 +81,12 @@ class _Parser(MarkdownIt):
                 "use fewer lines, table cells and marks"
             )
 
-    def _count_block(self, state: StateBlock, _start: int, _end: int, silent: bool) -> bool:
+    def _count_block(self, state: StateBlock, start: int, _end: int, silent: bool) -> bool:
         if state.level > limits.MARKDOWN_DEPTH and not silent:
             raise PayloadError(f"content: the Markdown is nested more than {limits.MARKDOWN_DEPTH} deep")
-        self._count()
+        # The rest of a line is read again for each list or quote that opens on it.
+        rest = state.eMarks[start] - state.bMarks[start] if state.level else 0
+        self._count(1 + rest // _CHARACTERS_A_STEP)
         return False
 
     def _count_inline(self, state: StateInline, _silent: bool) -> bool:
