@@ -82,18 +82,17 @@ def _start_voice(body: Body) -> Describe:
 
 
 def _start_brain(body: Body) -> Describe:
-    from embody_mqtt.agent.trust import why_no_asks
     from embody_mqtt.brains.api import Agent
     from embody_mqtt.brains.catalogue import open_brain
 
     name = body.config.brain.name or ""
     brain = open_brain(name, body.config)
-    body.stack.enter_context(Agent(brain, config=body.config))
+    agent = body.stack.enter_context(Agent(brain, config=body.config))
     try:
         brain.check()
     except BrainError as error:
         return partial(str, f"{name} cannot answer: {error}")
-    return lambda: f"{name}; {why_no_asks(body.config) or 'bodies may ask it'}"
+    return lambda: f"{name}; {agent.why_no_asks() or 'bodies may ask it'}"
 
 
 def _start_leds(body: Body) -> Describe:
