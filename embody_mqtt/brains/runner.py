@@ -51,7 +51,9 @@ class _Turn:
             self._settle(call_id, "")
 
     def _ask(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
-        if self.stopped.is_set() or not may_approve(self._presence.config):
+        if self.stopped.is_set() or not may_approve(
+            self._presence.config, self._presence.link.admits_strangers
+        ):
             log.info("denied a request for permission; see agent.allow_approve")
             decide(False)
             return
