@@ -297,15 +297,23 @@ def test_a_touch_reaches_the_broker_and_other_faces(home):
     wait_until(lambda: face.page.mouse.dblclick(400, 220) or "double_tap" in str(spy.all("cmd/touch")), 30)
 
 
+def test_a_command_that_is_partly_hidden_can_only_be_denied(home):
+    face = home.face()
+    home.pose(id="q1", kind="notice", text="rm -rf sk-***", choices=("deny",))
+    face.button("Deny").click()
+    assert wait_until(lambda: home.spy.all("cmd/answer"))
+    expect(face.button("Approve")).to_have_count(0)
+
+
 def test_a_view_only_face_shows_everything_and_sends_nothing(home):
     home.node()
-    face = home.face("view=1")
+    face = home.face("view=1&speak=1")
     face.page.mouse.click(400, 220)
     face.page.keyboard.press("Space")
     home.pose(**APPROVAL)
     expect(face.page.locator("#question")).to_contain_text("rm -r build")
     expect(face.page.get_by_role("button")).to_have_count(0)
-    assert not any("/control/" in url for url in face.requests)
+    assert not any("/control/" in url or ("/events" in url and "speak=1" in url) for url in face.requests)
 
 
 def test_pairing_lasts_with_no_cookie_and_a_hidden_page_rests(home, house):

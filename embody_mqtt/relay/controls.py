@@ -150,7 +150,7 @@ class Controls:
     def answer(self) -> Response:
         command = Answer.of(_body())
         question = self._feed.snapshot.question if self._feed.snapshot else None
-        if not question or question.id != command.id or not question.answerable:
+        if not question or question.id != command.id or not (question.answerable or DENY in question.choices):
             abort(400, "that question is not open here")
         approves = question.kind is QuestionKind.APPROVAL and (command.choice or "").lower() != DENY
         if approves and self._guard.access(request) is not Access.APPROVE:

@@ -72,7 +72,7 @@ function choiceButton(label, choice, className = "") {
 function buttonsFor({ kind, choices }) {
   if (kind === "choice") return choices.map((choice) => choiceButton(choice, choice));
   const deny = choiceButton("Deny", "deny");
-  return access.mayApprove ? [deny, choiceButton("Approve", "approve", "primary")] : [deny];
+  return kind === "approval" && access.mayApprove ? [deny, choiceButton("Approve", "approve", "primary")] : [deny];
 }
 
 /** @param {string} character */
@@ -81,7 +81,8 @@ const spellOut = (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`
 /** @param {Question} question */
 function draw(question) {
   const { kind, text, choices } = question;
-  const canAnswer = question.answerable && kind !== "notice" && access.mayControl;
+  // A command that cannot be shown whole comes as a notice, and can only be denied.
+  const canAnswer = (kind === "notice" ? choices.includes("deny") : question.answerable) && access.mayControl;
   card.dataset.kind = kind;
   element("question-kind").textContent = HEADINGS[kind];
   element("question-text").textContent = kind === "approval" ? text.replace(UNSEEN, spellOut) : text;
@@ -91,7 +92,7 @@ function draw(question) {
   if (canAnswer) {
     note.textContent = kind === "approval" && !access.mayApprove ? "This screen may deny, but not approve." : "";
   } else {
-    const listed = kind === "approval" ? [] : choices.map((choice) => `• ${choice}`);
+    const listed = kind === "approval" ? [] : choices.filter((each) => each !== "deny").map((each) => `• ${each}`);
     note.textContent = [...listed, "Answer where the agent asked."].join("\n");
   }
   element("question-body").scrollTop = 0;

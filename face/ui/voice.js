@@ -1,5 +1,6 @@
 /** The browser's own voice, for a home where no node can speak. */
 
+import { access } from "./access.js";
 import { moveMouth } from "./look.js";
 import { toast } from "./notices.js";
 import { element, params, recall, remember } from "./page.js";
@@ -11,7 +12,7 @@ const STEP_SECONDS = 0.05;
 
 const button = element("voice");
 const hasVoice = "speechSynthesis" in window;
-let enabled = hasVoice && (params.get("speak") ?? recall("speak")) === "1";
+let enabled = hasVoice && params.get("view") !== "1" && (params.get("speak") ?? recall("speak")) === "1";
 let moving = 0;
 
 function closeMouth() {
@@ -59,7 +60,7 @@ button.addEventListener("click", () => {
 apply();
 
 on("controls", ({ abilities }) => {
-  button.hidden = !hasVoice || (abilities.includes("speak") && !enabled);
+  button.hidden = !hasVoice || access.viewOnly || (abilities.includes("speak") && !enabled);
 });
 on("speech", ({ text }) => (text && enabled ? say(text) : hush()));
 on("closed", hush);
