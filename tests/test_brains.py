@@ -1,6 +1,6 @@
-"""One contract for every brain, then what is particular to each kind.
+"""One contract for services and ACP, then what is particular to each kind.
 
-The chat services meet a scripted server, and the programs a script of that name. ACP meets real hermes-acp.
+The chat services meet a scripted server. ACP meets real hermes-acp.
 """
 
 import base64
@@ -20,7 +20,7 @@ import pytest
 import embody_mqtt
 from embody_mqtt.brains.catalogue import BRAINS, found_here, open_brain
 from embody_mqtt.brains.chat_service import PRESETS
-from embody_mqtt.brains.programs import PROGRAMS, hermes_programs
+from embody_mqtt.brains.programs import hermes_programs
 from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.doctor import examine
 from tests.peers import scripted_model
@@ -33,29 +33,15 @@ from tests.peers.waiting import wait_until
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "python"
 STREAM_HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n"
-PROGRAM = f"""#!{sys.executable} -IS
-# As HermesCLI's launcher: from hermes.main import main
-import json, os, subprocess, sys, time
-folder, prompt = os.path.dirname(__file__), " ".join(sys.argv).rpartition("Now: ")[2]
-print(json.dumps(sys.argv[1:]), file=open(folder + "/calls", "a"))
-if "@e400" in prompt:
-    sys.exit("it broke, with API_KEY=hunter2")
-if "@slow" in prompt:
-    child = subprocess.Popen(["sh", "-c", "trap '' TERM; sleep 60"])
-    print(child.pid, file=open(folder + "/child", "w"), flush=True)
-    time.sleep(60)
-while "@flood" in prompt:
-    print("x" * 9999)
-print("\\x1b[33mnotice\\nassistant: \\x1b[0m> hmm\\n" * ("--once" in sys.argv) + {REPLY!r})
-"""
 
 
 @pytest.fixture
 def programs(tmp_path, monkeypatch):
+    """Files that are found, and never run."""
     folder = tmp_path / "bin"
     folder.mkdir()
-    for name in ("claude", "codex", "opencode", "gemini", "paseo", "orca", "hermes", "mine"):
-        (folder / name).write_text(PROGRAM)
+    for name in ("claude", "hermes"):
+        (folder / name).write_text("#!/bin/sh\n# As HermesCLI's launcher: from hermes.main import main\n")
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}:{os.defpath}")
     return folder
@@ -64,9 +50,7 @@ def programs(tmp_path, monkeypatch):
 @contextmanager
 def brain(broker, name, **settings):
     trust = {"trust_anonymous_broker": True, "allow_approve": True}
-    config = config_for(
-        broker.url, brain={"command": ["mine", "{text}"], "target": "t", **settings}, agent=trust
-    )
+    config = config_for(broker.url, brain=settings, agent=trust)
     with Spy(broker.port) as spy, embody_mqtt.Agent(open_brain(name, config), config=config):
         spy.wait_for_agent()
         yield spy
@@ -84,13 +68,10 @@ def follows_the_contract(spy, *, streamed=0):
     assert spy.answer(spy.ask("and again @plain"))["text"].strip() == REPLY
 
 
-@pytest.mark.parametrize("name", [*PRESETS, *PROGRAMS])
-def test_the_contract(mosquitto, programs, name):
+@pytest.mark.parametrize("name", PRESETS)
+def test_the_contract(mosquitto, name):
     with ScriptedModel() as model, brain(mosquitto, name, base_url=model.url, api_key="hunter2") as spy:
         follows_the_contract(spy)
-    if name in PROGRAMS:
-        first = json.loads((programs / "calls").read_text().splitlines()[0])
-        assert [word for word in first if "help me" in word][0][0] != "-"  # noqa: RUF015
 
 
 @pytest.fixture
@@ -204,7 +185,9 @@ def asked_service(broker):
     """Yields a spy, an ask, and the service's end of the connection, once the whole request is in."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(30)
-        with brain(broker, "ollama", base_url=f"http://127.0.0.1:{server.getsockname()[1]}") as spy:
+        with brain(
+            broker, "ollama", model="small", base_url=f"http://127.0.0.1:{server.getsockname()[1]}"
+        ) as spy:
             ask = spy.ask("hello")
             with server.accept()[0] as connection, connection.makefile("rb") as request:
                 connection.settimeout(30)
@@ -235,56 +218,9 @@ def test_only_a_real_line_end_divides_a_services_stream(mosquitto, end):
 
 def test_a_service_that_ends_within_a_line_is_named(mosquitto):
     with asked_service(mosquitto) as (spy, ask, connection):
-        connection.sendall(STREAM_HEAD + b'data: {"choi')
+        connection.sendall(STREAM_HEAD + b'data: {"choices": [{"delta": {"content": "a"}}]}\n\ndata: {"choi')
         connection.shutdown(socket.SHUT_WR)
         assert "ollama sent" in spy.answer(ask)["error"]
-
-
-@pytest.mark.parametrize(
-    ("name", "asked", "given"),
-    [
-        ("codex", "review", "[home] review"),
-        ("claude", "update", "[home] update"),
-        ("claude", "update the docs", "update the docs"),
-        ("orca", "yes", "yes"),
-        ("command", "review", "review"),
-    ],
-)
-def test_one_word_is_never_a_known_programs_subcommand(mosquitto, programs, name, asked, given):
-    with brain(mosquitto, name) as spy:
-        spy.answer(spy.ask(asked))
-    assert given in json.loads((programs / "calls").read_text())
-
-
-def test_a_program_takes_an_ask_up_to_the_systems_limit_and_names_it(mosquitto, programs):
-    def ask_with(size):
-        data = base64.b64encode(b"x" * (size - len("sum\n\na:\n"))).decode()
-        return spy.answer(
-            spy.ask("sum", attachments=[{"name": "a", "media_type": "text/plain", "data": data}])
-        )
-
-    limit = 32 * os.sysconf("SC_PAGE_SIZE") - 1
-    with brain(mosquitto, "command") as spy:
-        error = ask_with(limit + 1)["error"]
-        assert f"{limit:,}" in error and "attachments" in error and not (programs / "calls").exists()
-        assert ask_with(limit)["error"] is None
-
-
-def test_a_program_is_held_to_its_limits_with_its_whole_group(mosquitto, programs):
-    with brain(mosquitto, "command", timeout=2) as spy:
-        spy.answer(spy.ask("$(touch x); {model}"))
-        assert json.loads((programs / "calls").read_text()) == ["$(touch x); {model}"]
-        for risky in ("\0--help", "/yolo"):
-            spy.answer(spy.ask(risky))
-            assert json.loads((programs / "calls").read_text().splitlines()[-1])[0][0] not in "-/"
-        assert "brain.timeout" in spy.answer(spy.ask("@slow"))["error"]
-        child = Path(f"/proc/{(programs / 'child').read_text().strip()}/stat")
-        wait_until(lambda: not child.exists() or " Z " in child.read_text())
-        assert "longer than" in spy.answer(spy.ask("@flood"))["error"]
-        assert (
-            "takes no image/png"
-            in spy.answer(spy.ask("x", attachments=[{"media_type": "image/png", "data": ""}]))["error"]
-        )
 
 
 @pytest.mark.parametrize(

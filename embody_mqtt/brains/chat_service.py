@@ -1,57 +1,67 @@
 """A language model behind an OpenAI-compatible chat API."""
 
-import json
 import os
 import re
 import socket
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from embody_mqtt.agent.wording import SPOKEN_HINT, VOICE_BLOCK_LESSON
+from embody_mqtt.brains import chat_replies
 from embody_mqtt.brains.brain import Brain, Request
+from embody_mqtt.brains.chat_replies import ServiceError
+from embody_mqtt.brains.reasoning import without_reasoning
+from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.config import Config
+from embody_mqtt.config.defaults import default_model
 from embody_mqtt.errors import BrainError
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Preset(NamedTuple):
     base_url: str
     # The environment variable that holds the key.
     key: str | None
-    model: str
 
 
 PRESETS = {
-    "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-4o-mini"),
-    "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openai/gpt-4o-mini"),
-    "groq": Preset("https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-20b"),
-    "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-haiku-4-5"),
-    "gemini-api": Preset(
-        "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-flash-latest"
-    ),
-    "deepseek": Preset("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", "deepseek-chat"),
-    "xai": Preset("https://api.x.ai/v1", "XAI_API_KEY", "grok-4"),
-    "sambanova": Preset("https://api.sambanova.ai/v1", "SAMBANOVA_API_KEY", "Meta-Llama-3.3-70B-Instruct"),
-    "ollama": Preset("http://127.0.0.1:11434/v1", None, "llama3.2"),
+    "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "groq": Preset("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
+    "gemini-api": Preset("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
+    "deepseek": Preset("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
+    "xai": Preset("https://api.x.ai/v1", "XAI_API_KEY"),
+    "sambanova": Preset("https://api.sambanova.ai/v1", "SAMBANOVA_API_KEY"),
+    "ollama": Preset("http://127.0.0.1:11434/v1", None),
 }
-# In place of the service's own words, which may quote the key.
-_MEANINGS = {
-    401: "the key was refused",
-    403: "the key was refused",
-    404: "check the model's name, and brain.base_url",
-    429: "too many requests, or no credit left",
-}
+# The seconds before each further try, unless the service asks for more.
+_PAUSES = (0.5, 1, 2)
+# Someone is waiting for the answer, and would rather be told.
+_LONGEST_PAUSE = 30
 _POLL_SECONDS = 0.05
+_MODELS_SHOWN = 6
+_QUOTE_CHARACTERS = 2000
+_NAME_A_MODEL = "name a model with brain.model or --model"
 
 
-def _lines(pieces: Iterable[str]) -> Iterator[str]:
-    """httpx would also end a line at U+2028 and its kin, which JSON allows inside a string."""
-    rest = ""
-    for piece in pieces:
-        *whole, rest = re.split(r"[\r\n]", rest + piece)
-        yield from whole
-    yield rest
+def _events(response: "httpx.Response") -> Iterator[str]:
+    import httpx
+    from httpx_sse import EventSource
+
+    if response.headers.get("Content-Type", "").startswith("application/json"):
+        # A server that cannot stream sends its answer whole.
+        return iter([response.read().decode(errors="replace")])
+    # Some servers end without the blank line that completes their last event.
+    completed = httpx.Response(
+        200, headers={"Content-Type": "text/event-stream"}, content=chain(response.iter_bytes(), [b"\n\n"])
+    )
+    return (event.data for event in EventSource(completed).iter_sse())
 
 
 @contextmanager
@@ -85,8 +95,8 @@ class ChatService(Brain):
 
     def __init__(self, name: str, config: Config) -> None:
         settings, preset = config.brain, PRESETS[name]
-        self._name, self._model = name, settings.model or preset.model
-        self._url = f"{(settings.base_url or preset.base_url).rstrip('/')}/chat/completions"
+        self._name, self._model = name, settings.model or default_model("chat", name)
+        self._url = (settings.base_url or preset.base_url).rstrip("/")
         self._timeout = settings.timeout
         # A service's key is never sent to another address.
         self._variable = None if settings.base_url else preset.key
@@ -103,24 +113,76 @@ class ChatService(Brain):
             raise BrainError(f"{self._name} has no key; set {self._variable} or brain.api_key")
 
     def answer(self, request: Request) -> Iterator[str]:
+        pauses, has_spoken = list(_PAUSES), False
+        while not request.stopped.is_set():
+            try:
+                # Filtered here as well as in the runner, since a try that has only reasoned can be repeated.
+                for text in without_reasoning(self._try(request)):
+                    has_spoken |= bool(text.strip())
+                    yield text if has_spoken else ""
+                if not has_spoken:
+                    raise ServiceError("gave an empty answer")
+                return
+            except ServiceError as error:
+                is_too_late = error.wait > min(_LONGEST_PAUSE, self._timeout)
+                if has_spoken or is_too_late or not (error.may_pass and pauses):
+                    raise BrainError(self._describe(error)) from None
+                request.stopped.wait(max(pauses.pop(0), error.wait))
+
+    def _try(self, request: Request) -> Iterator[str]:
+        model = self._model or self._only_model(request)
+        body = {"model": model, "stream": True, "messages": self._messages(request)}
+        with self._call(request, "POST", "chat/completions", body) as response:
+            yield from chat_replies.words(_events(response))
+
+    def _only_model(self, request: Request) -> str:
+        """Asked each time, since the owner of a local server may load another."""
+        try:
+            with self._call(request, "GET", "models") as response:
+                names = chat_replies.model_names(response.read().decode(errors="replace"))
+        except ServiceError as error:
+            error.args = (f"did not list its models, so {_NAME_A_MODEL}; it {error}",)
+            raise
+        if len(names) == 1:
+            return names[0]
+        if not names:
+            raise ServiceError(f"lists no models; {_NAME_A_MODEL}")
+        some = ", ".join(names[:_MODELS_SHOWN])
+        raise ServiceError(f"has {len(names)} models; {_NAME_A_MODEL}", f"for example {some}")
+
+    @contextmanager
+    def _call(
+        self, request: Request, method: str, path: str, body: object = None
+    ) -> Iterator["httpx.Response"]:
         import httpx
 
-        body = {"model": self._model, "stream": True, "messages": self._messages(request)}
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         try:
             with (
                 _hanging_up(request.stopped) as trace,
                 httpx.Client(headers=headers, timeout=self._timeout) as client,
-                client.stream("POST", self._url, json=body, extensions={"trace": trace}) as response,
+                client.stream(method, f"{self._url}/{path}", json=body, extensions={"trace": trace}) as reply,
             ):
-                if not response.is_success:
-                    meaning = _MEANINGS.get(response.status_code, response.reason_phrase.lower())
-                    raise BrainError(f"{self._name} answered {response.status_code}: {meaning}")
-                yield from self._words(_lines(response.iter_text()))
-        except json.JSONDecodeError:
-            raise BrainError(f"{self._name} sent a broken piece of its answer") from None
+                if not reply.is_success:
+                    text = next(reply.iter_text(32 * _QUOTE_CHARACTERS), "")
+                    retry_after = reply.headers.get("Retry-After", "")
+                    raise chat_replies.refusal(reply.status_code, reply.reason_phrase, text, retry_after)
+                yield reply
+        except (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError):
+            raise ServiceError("dropped the connection", may_pass=True) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise BrainError(f"cannot reach {self._name} ({type(error).__name__})") from None
+
+    def _describe(self, error: ServiceError) -> str:
+        quote = error.quote
+        if self._key:
+            # A local server's key may be any short word, which is no secret inside a longer one.
+            key = re.escape(self._key)
+            quote = re.sub(key if len(self._key) >= 8 else rf"\b{key}\b", "***", quote)
+        # A service that masks a key still shows both its ends.
+        quote = redacted(re.sub(r"[\w-]*\*{3,}[\w-]*", "***", quote[:_QUOTE_CHARACTERS]))
+        wait = f"; try again in {error.wait:.0f} s" if error.wait >= 1 else ""
+        return f"{self._name} {error}{wait}" + (f" ({quote.strip()})" if quote.strip() else "")
 
     def _messages(self, request: Request) -> list[dict[str, object]]:
         pictures = [
@@ -130,20 +192,7 @@ class ChatService(Brain):
         content = [{"type": "text", "text": request.text}, *pictures] if pictures else request.text
         return [
             {"role": "system", "content": self._prompt},
-            *map(dict, request.history),
+            # Some services refuse a conversation that holds an empty message.
+            *(dict(each) for each in request.history if each.content.strip()),
             {"role": "user", "content": content},
         ]
-
-    def _words(self, lines: Iterator[str]) -> Iterator[str]:
-        has_ended = False
-        for data in (line[5:].strip() for line in lines if line.startswith("data:")):
-            if data == "[DONE]":
-                return
-            chunk = json.loads(data)
-            if chunk.get("error"):
-                raise BrainError(f"{self._name} failed in the middle of its answer")
-            for choice in chunk.get("choices") or ():
-                has_ended |= bool(choice.get("finish_reason"))
-                yield (choice.get("delta") or {}).get("content") or ""
-        if not has_ended:
-            raise BrainError(f"{self._name} broke its answer off")

@@ -12,6 +12,7 @@ from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import may_approve
 from embody_mqtt.brains.brain import Brain, Request
+from embody_mqtt.brains.reasoning import without_reasoning
 from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrainError
 from embody_mqtt.protocol import limits
@@ -124,7 +125,7 @@ class Runner:
         try:
             self._brain.check()
             request = self._request(turn, ask, history)
-            for text in self._brain.answer(request):
+            for text in without_reasoning(self._brain.answer(request)):
                 if turn.stopped.is_set():
                     return
                 if (length := length + len(text)) > limits.REPLY_CHARACTERS:
@@ -163,7 +164,8 @@ class Runner:
         if self._take(turn):
             question = Utterance.model_construct(role="user", content=asked)
             answer = Utterance.model_construct(role="assistant", content=turn.reply.text)
-            self._remember((*self._history, question, answer))
+            if answer.content.strip():
+                self._remember((*self._history, question, answer))
             turn.reply.finish()
             self._reporter.finish(turn.id, turn.reply.text)
 

@@ -1,0 +1,112 @@
+"""Reads what a chat service sends: the words of an answer, or its reason for giving none."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+_MEANINGS = {
+    401: "the key was refused",
+    403: "the key was refused",
+    404: "check the model's name, and brain.base_url",
+    429: "too many requests, or no credit left",
+    529: "overloaded",
+}
+# How an error inside a stream names a 429 or a 5xx.
+_PASSING = re.compile(r"\b(?:429|5\d\d)\b|overloaded|rate_limit|server_error")
+
+
+class ServiceError(Exception):
+    """Its text follows the service's name. `quote` is the service's own words, which may hold a secret."""
+
+    def __init__(self, text: str, quote: str = "", *, may_pass: bool = False, wait: float = 0) -> None:
+        super().__init__(text)
+        self.quote, self.may_pass, self.wait = quote, may_pass, wait
+
+
+def refusal(status: int, phrase: str, body: str, retry_after: str) -> ServiceError:
+    try:
+        quote = _message(json.loads(body))
+    except ValueError:
+        # A proxy's web page says no more than its status.
+        quote = "" if body.lstrip().startswith("<") else body
+    meaning = _MEANINGS.get(status, phrase.lower())
+    return ServiceError(
+        f"answered {status}: {meaning}".removesuffix(": "),
+        quote,
+        may_pass=status == 429 or status >= 500,
+        wait=_seconds(retry_after),
+    )
+
+
+def words(events: Iterable[str]) -> Iterator[str]:
+    """Takes each event's data. Only `content` is read, so a field of reasoning never gets through."""
+    has_ended, declined = False, ""
+    for data in filter(None, map(str.strip, events)):
+        if data == "[DONE]":
+            has_ended = True
+            break
+        try:
+            for choice in _choices(json.loads(data)):
+                delta = choice.get("delta") or choice.get("message") or {}
+                reason = choice.get("finish_reason")
+                if reason in ("content_filter", "refusal"):
+                    raise ServiceError("withheld its answer: its content filter stopped it")
+                if reason == "error":
+                    raise ServiceError("failed in the middle of its answer", _message(choice))
+                has_ended |= bool(reason) or "message" in choice
+                declined += delta.get("refusal") or ""
+                yield _text(delta.get("content"))
+        except (ValueError, TypeError, AttributeError):
+            raise ServiceError("sent a broken piece of its answer", may_pass=True) from None
+    if declined:
+        raise ServiceError("declined to answer", declined)
+    if not has_ended:
+        raise ServiceError("broke its answer off", may_pass=True)
+
+
+def model_names(body: str) -> list[str]:
+    """Empty for anything but a list of models."""
+    try:
+        return sorted({str(each["id"]) for each in json.loads(body)["data"]})
+    except (ValueError, TypeError, KeyError):
+        return []
+
+
+def _choices(chunk: Any) -> Any:
+    if error := chunk.get("error"):
+        kind = f"{error.get('code')} {error.get('type')}" if isinstance(error, dict) else ""
+        raise ServiceError(
+            "failed in the middle of its answer", _message(error), may_pass=bool(_PASSING.search(kind))
+        )
+    return chunk.get("choices") or ()
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(map(_text, content))
+    if isinstance(content, dict):
+        is_answer = content.get("type", "text") in ("text", "output_text") and not content.get("thought")
+        return _text(content.get("text")) if is_answer else ""
+    return "" if content is None else str(content)
+
+
+def _message(error: Any) -> str:
+    if isinstance(error, list):
+        return "; ".join(filter(None, map(_message, error)))
+    if isinstance(error, dict):
+        found = (_message(error.get(key)) for key in ("message", "msg", "detail", "error"))
+        return next(filter(None, found), "")
+    return error if isinstance(error, str) else ""
+
+
+def _seconds(retry_after: str) -> float:
+    """The header holds seconds, or a date."""
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
+        return float(retry_after)
+    with suppress(ValueError, TypeError, OverflowError):
+        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+    return 0
