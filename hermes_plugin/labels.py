@@ -1,8 +1,12 @@
-"""What Hermes's tools look like from the sofa. A name is matched before a pattern."""
+"""What Hermes's tools look like from the sofa. A name is matched before a pattern.
+
+A tool that Hermes has renamed is here under both names.
+"""
 
 TOOL_LABELS = {
     "terminal": "running a command…",
     "process": "checking on a job…",
+    "process_manage": "checking on a job…",
     "read_terminal": "reading the terminal…",
     "close_terminal": "closing the terminal…",
     "execute_code": "running some code…",
@@ -30,8 +34,13 @@ TOOL_LABELS = {
     "fact_feedback": "sorting memories…",
     "session_search": "looking back…",
     "todo": "planning…",
+    "todo_list": "planning…",
     "cronjob": "updating the schedule…",
+    "cronjob_manage": "updating the schedule…",
     "delegate_task": "briefing a helper…",
+    "tool_search": "looking for a tool…",
+    "tool_describe": "reading up on a tool…",
+    "tool_call": "using a tool…",
     "skill_view": "reading up on a skill…",
     "skill_manage": "learning a skill…",
     "skills_list": "looking for a skill…",
@@ -43,6 +52,7 @@ TOOL_LABELS = {
     "kanban_*": "working on the board…",
     "spotify_*": "using Spotify…",
     "project_*": "working on a project…",
+    "desktop_project": "working on a project…",
     "feishu_*": "using Feishu…",
     "discord*": "using Discord…",
     "yb_*": "using Yuanbao…",

@@ -1,7 +1,6 @@
 """An agent that speaks the Agent Client Protocol. One process serves the whole conversation."""
 
 import asyncio
-import re
 import shlex
 import shutil
 import threading
@@ -24,27 +23,36 @@ _POLL_SECONDS = 0.05
 # An agent that ignores a cancel for this long is ended.
 _CANCEL_SECONDS = 5
 _QUIET_SECONDS = 0.5
-_HERMES_FAILURE = re.compile(
-    r"(?:(?:API call failed|Invalid API response) after \d+ retries"
-    r"|Billing or credits exhausted|HTTP [45]\d\d)(?::| —) "
-)
+_HERMES = "hermes-agent"
+# Longer than a streamed token, and shorter than any account of a failure.
+_NOTICE_CHARACTERS = 12
 
 
 class _Words:
-    """A turn's text. Hermes gives a failed model call as its one piece, so such a piece is held back."""
+    """A turn's text.
+
+    Hermes gives a failed model call as ordinary text, whose wording and language vary. What marks it is
+    that it comes in one piece, and that no tokens were used. So a long first piece waits for the next.
+    """
 
     def __init__(self) -> None:
         self.queue: SimpleQueue[str | None] = SimpleQueue()
         self.suspect = ""
         self._has_begun = False
 
-    def put(self, text: str) -> None:
-        if not self._has_begun and _HERMES_FAILURE.match(text):
+    def put(self, text: str, *, may_be_failure: bool = False) -> None:
+        if may_be_failure and not self._has_begun and len(text.strip()) >= _NOTICE_CHARACTERS:
             self.suspect = text
-        else:
+        elif text:
             self.queue.put(self.suspect + text)
             self.suspect = ""
         self._has_begun |= bool(text.strip())
+
+    @property
+    def cause(self) -> str:
+        """Advice on Hermes's own commands may fill the first line, and the service's words come last."""
+        first, *rest = self.suspect.strip().splitlines()
+        return f"{first[:200]} {rest[-1]}" if rest else first
 
 
 def _command_of(tool_call: Any) -> str:
@@ -71,6 +79,7 @@ class AcpAgent(Brain):
         self._session: str | None = None
         self._turn: tuple[Request, _Words] | None = None
         self._updates, self._wants_new_session = 0, False
+        self._is_hermes = False
         self._starting = threading.Lock()
 
     def check(self) -> None:
@@ -96,9 +105,8 @@ class AcpAgent(Brain):
         yield from iter(words.queue.get, None)
         has_used_tokens = turn.result()
         if words.suspect:
-            # A model may also say such words, but then it has used tokens.
             if not has_used_tokens:
-                raise BrainError(redacted(f"{self._argv[0]} failed: {words.suspect.splitlines()[0]}"))
+                raise BrainError(redacted(f"{self._argv[0]} failed: {words.cause}"))
             yield words.suspect
 
     async def _take_turn(self, request: Request, words: _Words) -> bool:
@@ -117,7 +125,8 @@ class AcpAgent(Brain):
             except RequestError as error:
                 # Hermes takes such a session to be still running, and would queue every later prompt.
                 self._session = None
-                raise BrainError(redacted(f"{self._argv[0]} refused: {error}")) from None
+                cause = words.cause if words.suspect else error
+                raise BrainError(redacted(f"{self._argv[0]} refused: {cause}")) from None
             except OSError:
                 self.close()
                 raise BrainError(f"{self._argv[0]} has ended; it starts again with the next ask") from None
@@ -151,6 +160,10 @@ class AcpAgent(Brain):
         response = await self._agent.prompt(
             session_id=self._session, prompt=[TextContentBlock(text=text), *pictures]
         )
+        if response.stop_reason == "refusal":
+            # Hermes also says so of a session that it has lost.
+            self._session = None
+            raise BrainError(f"{self._argv[0]} declined to answer")
         return response.usage is not None
 
     async def _start(self) -> None:
@@ -169,7 +182,8 @@ class AcpAgent(Brain):
         )
         client: Any = self
         self._agent = acp.connect_to_agent(client, self._process.stdin, self._process.stdout)
-        await self._agent.initialize(acp.PROTOCOL_VERSION)
+        about = (await self._agent.initialize(acp.PROTOCOL_VERSION)).agent_info
+        self._is_hermes = about is not None and about.name == _HERMES
 
     # What the agent calls.
 
@@ -179,7 +193,7 @@ class AcpAgent(Brain):
             return
         request, words = self._turn
         if update.session_update == "agent_message_chunk":
-            words.put(getattr(update.content, "text", ""))
+            words.put(getattr(update.content, "text", ""), may_be_failure=self._is_hermes)
         elif update.session_update == "tool_call":
             words.put("\n\n")
             # Not its title, which holds the tool's arguments.

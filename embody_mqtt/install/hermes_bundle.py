@@ -1,7 +1,7 @@
-"""The plugin as one folder that needs nothing from Hermes's environment but pydantic and PyYAML.
+"""The plugin as one folder that needs nothing from Hermes's environment but pydantic.
 
-Our packages and paho become subpackages with relative imports. Putting them on sys.path would shadow
-another plugin's paho.
+Our packages, paho and PyYAML become subpackages with relative imports. Putting them on sys.path would
+shadow another plugin's paho.
 """
 
 import re
@@ -23,6 +23,7 @@ _AGENT_PARTS = {"__init__.py", "errors.py", "protocol", "persona", "config", "bu
 
 _FROM = re.compile(rf"(?m)^([ \t]*from )(?:{_PLUGIN_PACKAGE}\b\.?|(?=(embody_mqtt|paho)\b))")
 _IMPORT_AS = re.compile(r"(?m)^([ \t]*)import (paho[\w.]*)\.(\w+) as ")
+_IMPORT_YAML = re.compile(r"(?m)^([ \t]*)import yaml$")
 
 
 def build() -> Bundle:
@@ -33,9 +34,14 @@ def build() -> Bundle:
             files[VENDOR / "embody_mqtt" / path] = content
     for path, content in _files(_folder_of("paho.mqtt")):
         files[VENDOR / "paho" / "mqtt" / path] = content
-    for file in metadata.files("paho-mqtt") or ():
-        if "licenses" in file.parts:
-            files[VENDOR / "paho" / "licenses" / file.name] = file.read_binary()
+    for path, content in _files(_folder_of("yaml")):
+        # Its C part is built for our Python, which need not be Hermes's. PyYAML works without it.
+        if path.suffix == ".py" and path.name != "cyaml.py":
+            files[VENDOR / "yaml" / path] = content
+    for folder, distribution in (("paho", "paho-mqtt"), ("yaml", "pyyaml")):
+        for file in metadata.files(distribution) or ():
+            if "licenses" in file.parts or file.name == "LICENSE":
+                files[VENDOR / folder / "licenses" / file.name] = file.read_binary()
     files[VENDOR / "__init__.py"] = files[VENDOR / "paho" / "__init__.py"] = b""
     return {
         path: with_relative_imports(content.decode(), path).encode() if path.suffix == ".py" else content
@@ -46,6 +52,7 @@ def build() -> Bundle:
 def with_relative_imports(source: str, path: Path) -> str:
     to_plugin = "." * len(path.parts)
     source = _IMPORT_AS.sub(r"\1from \2 import \3 as ", source)
+    source = _IMPORT_YAML.sub(rf"\1from {to_plugin}{VENDOR} import yaml", source)
     return _FROM.sub(lambda line: line[1] + to_plugin + (f"{VENDOR}." if line[2] else ""), source)
 
 
