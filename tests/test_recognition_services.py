@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 import wave
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,6 +19,7 @@ from embody_mqtt.config import Config
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.stt import RATE, open_recogniser
 from embody_mqtt.node.voice.stt.audio_file import read_audio
+from embody_mqtt.node.voice.stt.services import SERVICES
 
 KEY = "sk-secret"
 WORDS = " Lock the\nfront door. "
@@ -118,7 +120,9 @@ def test_each_service_gets_its_request_and_never_silence(service, speech, engine
         ("deepgram", 401, {"err_code": "INVALID_AUTH", "err_msg": "Invalid credentials."}, "credentials."),
         ("voicebox", 202, {"detail": {"message": "being downloaded"}}, "202: being downloaded"),
         ("voicebox", 400, {"detail": "Invalid model size"}, "400: Invalid model size"),
-        ("openai", 502, "<html>", "502: BAD GATEWAY"),
+        ("openai", 500, {"error": "no model; tried sk-other"}, "500: no model; tried sk-***"),
+        ("openai", 503, "Still loading", "503: Still loading"),
+        ("openai", 502, "<html>", "502: Bad Gateway"),
         ("deepgram", 200, {"results": {"channels": []}}, "sent no transcript"),
         ("openai", 200, "<html>", "sent no transcript"),
     ],
@@ -128,6 +132,14 @@ def test_a_refusal_names_its_cause_but_not_the_key(service, speech, engine, stat
     with pytest.raises(EngineError) as failure:
         opened(engine, base_url=service.url, api_key=KEY).transcribe(speech)
     assert cause in str(failure.value) and KEY not in str(failure.value)
+
+
+@pytest.mark.parametrize("model", [None, "whisper-1", "gpt-4o-mini-transcribe", "gpt-transcribe"])
+def test_openai_itself_gets_a_lasting_model_and_a_list_of_languages(service, speech, monkeypatch, model):
+    monkeypatch.setitem(SERVICES, "openai", replace(SERVICES["openai"], base_url=service.url))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert opened("openai", model=model, api_key=KEY).transcribe(speech) == "Lock the front door."
+    assert service.requests[0].fields == {"model": "gpt-transcribe", "languages[]": "ko"}
 
 
 def test_a_service_that_stalls_or_is_down_is_reported(service, speech):

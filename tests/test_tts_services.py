@@ -49,10 +49,32 @@ class Service(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def reply(self, status, body):
+        payload = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(payload)))
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def do_GET(self):
+        if self.server.voices is None or not self.path.startswith("/v2/voices?"):
+            return self.reply(401, {"detail": {"message": "hunter2 lacks voices_read"}})
+        voices = [{"voice_id": name, "category": kind} for name, kind in self.server.voices.items()]
+        return self.reply(200, {"voices": voices, "has_more": False, "total_count": len(voices)})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers, body))
         fault = self.server.fault
+        if "/gone/" in self.path:
+            self.reply(404, {"detail": {"status": "voice_not_found", "message": "No such voice"}})
+            return
+        if "/library/" in self.path:
+            self.reply(402, {"detail": {"code": "paid_plan_required", "message": "Upgrade"}})
+            return
+        if fault == 422:
+            self.reply(422, {"detail": [{"loc": ["body"], "msg": "bad key hunter2", "type": "value"}]})
+            return
         if fault == "stall":
             time.sleep(2)
             return
@@ -115,10 +137,13 @@ def mouth_shapes(**settings):
     return [(shape, len(list(run))) for shape, run in groupby(steps)]
 
 
+OWN_VOICES = {"stock": "premade", "library": "professional", "own": "generated"}
+
+
 @contextmanager
-def service(fault=None):
+def service(fault=None, voices=OWN_VOICES):
     with running(ThreadingHTTPServer(("127.0.0.1", 0), Service)) as server:
-        server.fault, server.requests = fault, []
+        server.fault, server.requests, server.voices = fault, [], voices
         yield server.requests, {"base_url": f"http://127.0.0.1:{server.server_port}", "api_key": "hunter2"}
 
 
@@ -143,16 +168,65 @@ def test_a_service_streams_pcm(notebook, provider, path, header):
 
 
 @pytest.mark.parametrize("provider", ["elevenlabs", "openai"])
-@pytest.mark.parametrize("fault", [401, 429, 500, "stall", "cut"])
+@pytest.mark.parametrize("fault", [401, 422, 429, 500, "stall", "cut"])
 def test_the_next_engine_takes_over_and_nothing_is_lost(notebook, provider, fault):
     with service(fault) as (requests, address):
         timeout = 0.3 if fault == "stall" else 20
-        _, (problem,) = spoken(SENTENCE, "Next.", provider=provider, timeout=timeout, **address)
+        _, (problem,) = spoken(
+            SENTENCE, "Next.", provider=provider, voice_id="minnie", timeout=timeout, **address
+        )
     # A second of the cut sentence was heard, so it goes on from about there.
     assert notebook == [SENTENCE.removeprefix("One two " * (fault == "cut")), "Next."] and len(requests) == 1
     assert (
         provider in problem and "hunter2" not in problem and (isinstance(fault, str) or str(fault) in problem)
     )
+    assert isinstance(fault, str) or problem.endswith("bad key ***")
+
+
+@pytest.mark.parametrize(
+    ("inherited", "voices", "tried"),
+    [
+        (None, OWN_VOICES, ["own", "own"]),
+        ("minnie", OWN_VOICES, ["minnie", "minnie"]),
+        ("gone", OWN_VOICES, ["gone", "own", "own"]),
+        (None, {"stock": "premade", "library": "professional"}, ["library", "stock", "stock"]),
+    ],
+)
+def test_elevenlabs_finds_a_voice_that_the_account_can_use(inherited, voices, tried):
+    with service(voices=voices) as (requests, address):
+        chain = Chain(Voice(provider="elevenlabs", fallback=[], **address), pytest.fail, lambda: None)
+        chain.inherit(AgentVoice(provider="elevenlabs", voice_id=inherited, model_id="eleven_monolingual_v1"))
+        chain.load()
+        assert list(chain.speak("One.")) and list(chain.speak("Two."))
+    assert [path.split("/")[3] for path, _, _ in requests] == tried
+    assert requests[0][2]["model_id"] == "eleven_flash_v2_5" and tried[-1] in chain.describe()
+
+
+@pytest.mark.parametrize(
+    ("voice_id", "voices", "message"),
+    [
+        (None, {}, "add one under My Voices"),
+        (None, {"library": "professional"}, "add one under My Voices"),
+        (None, None, "voice.voice_id, since none could be listed: the service answered 401: *** lacks"),
+        ("gone", OWN_VOICES, "voice.voice_id; the service answered 404: No such voice"),
+    ],
+)
+def test_elevenlabs_without_a_usable_voice_says_what_to_do(notebook, voice_id, voices, message):
+    with service(voices=voices) as (_, address):
+        _, (problem,) = spoken(SENTENCE, provider="elevenlabs", voice_id=voice_id, **address)
+    assert message in problem and notebook == [SENTENCE]
+
+
+def test_a_compatible_server_keeps_the_names_that_openai_ends(notebook):
+    with service() as (requests, address):
+        spoken(SENTENCE, provider="openai", model="tts-1", voice_id="onyx", **address)
+    assert (requests[0][2]["model"], requests[0][2]["voice"]) == ("tts-1", "onyx")
+
+
+def test_a_mangled_key_is_refused_without_being_quoted(notebook):
+    with service() as (_, address):
+        _, (problem,) = spoken(SENTENCE, provider="openai", **{**address, "api_key": "hunter2\nx"})
+    assert "copy it again" in problem and "hunter2" not in problem
 
 
 def test_timed_letters_shape_the_mouth():

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
+from embody_mqtt.config.defaults import required_default
 from embody_mqtt.config.fields import Address, Secret, Section, Several, TopicId
 from embody_mqtt.protocol.wire import Word
 
 
 class Stream(Section):
-    model_id: str = "eleven_flash_v2_5"
+    model_id: str = required_default("tts", "elevenlabs")
 
 
 class Voice(Section):

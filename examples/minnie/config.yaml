@@ -23,7 +23,7 @@ face:
 
 voice:
   provider: elevenlabs    # the key comes from ELEVENLABS_API_KEY, or Hermes's .env
-  # voice_id: your-voice  # default: Hermes's
+  # voice_id: your-voice  # default: Hermes's, else one of your account's
   fallback: [piper, system]
 
 wakeword:

@@ -2,35 +2,26 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from embody_mqtt.config import Config
+from embody_mqtt.config.defaults import COMPATIBLE, required_default, takes_language_list
 from embody_mqtt.errors import EngineError
+from embody_mqtt.node.voice.openai_names import OPENAI_URL, is_openai, lasting
+from embody_mqtt.node.voice.refusals import Route, cause_in, parsed, safe_to_show, text_at
 from embody_mqtt.node.voice.stt.recogniser import Recogniser, Samples, wav_bytes
 
 if TYPE_CHECKING:
     import httpx
 
-Route = tuple[str | int, ...]
-
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 # A new TLS connection for each turn of a conversation would cost several round trips.
 _KEEP_ALIVE_SECONDS = 120
-_LONGEST_CAUSE = 200
-_CAUSE_ROUTES: list[Route] = [
-    ("error", "message"),
-    ("detail", "message"),
-    ("detail", 0, "msg"),
-    ("detail",),
-    ("err_msg",),
-    ("message",),
-]
 
 
 @dataclass(frozen=True)
 class Service:
     base_url: str
-    model: str
     key_variable: str | None
     path: str = "/audio/transcriptions"
     key_header: str = "Authorization"
@@ -44,11 +35,10 @@ class Service:
 
 
 SERVICES = {
-    "openai": Service("https://api.openai.com/v1", "whisper-1", "OPENAI_API_KEY"),
-    "groq": Service("https://api.groq.com/openai/v1", "whisper-large-v3-turbo", "GROQ_API_KEY"),
+    "openai": Service(OPENAI_URL, "OPENAI_API_KEY"),
+    "groq": Service("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     "elevenlabs": Service(
         "https://api.elevenlabs.io/v1",
-        "scribe_v2",
         "ELEVENLABS_API_KEY",
         path="/speech-to-text",
         key_header="xi-api-key",
@@ -59,7 +49,6 @@ SERVICES = {
     ),
     "deepgram": Service(
         "https://api.deepgram.com/v1",
-        "nova-3",
         "DEEPGRAM_API_KEY",
         path="/listen",
         key_prefix="Token ",
@@ -67,7 +56,7 @@ SERVICES = {
         takes_form=False,
         text_route=("results", "channels", 0, "alternatives", 0, "transcript"),
     ),
-    "voicebox": Service("http://127.0.0.1:17493", "base", None, path="/transcribe"),
+    "voicebox": Service("http://127.0.0.1:17493", None, path="/transcribe"),
 }
 
 
@@ -77,7 +66,7 @@ class WebRecogniser(Recogniser):
     def __init__(self, config: Config) -> None:
         engine, base_url = config.stt.engine, config.stt.base_url
         self._service = SERVICES[engine]
-        self._model = config.stt.model or self._service.model
+        self._model = _model(config)
         self._url = str(base_url or self._service.base_url).rstrip("/") + self._service.path
         self._key = _key(config, self._service)
         is_local = base_url.host in _LOOPBACK if base_url else self._service.key_variable is None
@@ -97,13 +86,11 @@ class WebRecogniser(Recogniser):
 
     def _recognise(self, samples: Samples) -> str:
         response = self._post(wav_bytes(samples))
+        body, status = parsed(response.content), response.status_code
         # Not `is_success`: Voicebox answers 202 while it downloads its model.
-        if response.status_code != 200:
-            causes = (_text_at(response, route) for route in _CAUSE_ROUTES)
-            raise self._failure(
-                f"answered {response.status_code}", next(filter(None, causes), response.reason_phrase)
-            )
-        text = _text_at(response, self._service.text_route)
+        if status != 200:
+            raise self._failure(f"answered {status}", cause_in(body, status))
+        text = text_at(body, self._service.text_route)
         if text is None:
             raise self._failure("sent no transcript", f"check that {self._url} is the right address")
         return text
@@ -112,7 +99,8 @@ class WebRecogniser(Recogniser):
         import httpx
 
         service = self._service
-        fields = {service.model_field: self._model, service.language_field: self._language}
+        language_field = "languages[]" if takes_language_list(self._model) else service.language_field
+        fields = {service.model_field: self._model, language_field: self._language}
         fields |= service.other_fields
         try:
             if service.takes_form:
@@ -128,9 +116,16 @@ class WebRecogniser(Recogniser):
             raise self._failure(f"cannot be reached at {self._url}", str(error)) from None
 
     def _failure(self, what: str, cause: str) -> EngineError:
-        # Some services quote the key that they refuse.
-        cause = cause.replace(self._key, "***") if self._key else cause
-        return EngineError(f"{self.name} {what}: {' '.join(cause.split())[:_LONGEST_CAUSE]}")
+        return EngineError(f"{self.name} {what}: {safe_to_show(cause, self._key)}")
+
+
+def _model(config: Config) -> str:
+    stt = config.stt
+    if stt.engine != "openai":
+        return stt.model or required_default("stt", stt.engine)
+    if is_openai(str(stt.base_url or "")):
+        return lasting("stt", stt.model)
+    return stt.model or required_default("stt", COMPATIBLE)
 
 
 def _key(config: Config, service: Service) -> str:
@@ -146,13 +141,3 @@ def _key(config: Config, service: Service) -> str:
     if not (key.isascii() and key.isprintable()):
         raise EngineError(f"the key for {config.stt.engine} holds a character that no key has; copy it again")
     return key
-
-
-def _text_at(response: "httpx.Response", route: Route) -> str | None:
-    try:
-        found: Any = response.json()
-        for step in route:
-            found = found[step]
-    except (ValueError, LookupError, TypeError):
-        return None
-    return found if isinstance(found, str) else None

@@ -6,10 +6,11 @@ import re
 from typing import Any
 
 from embody_mqtt.config import Config
+from embody_mqtt.config.defaults import required_default
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.stt.recogniser import RATE, Recogniser, Samples
 
-DEFAULT_MODEL = "base"
+DEFAULT_MODEL = required_default("stt", "whisper")
 
 _FULL_WINDOW = 30
 # At 4 s the decoder begins to repeat itself.

@@ -11,6 +11,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from piper import PiperConfig, PiperVoice
 
 from embody_mqtt.config import cache_folder
+from embody_mqtt.config.defaults import default_voices
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.tts.engine import Audio, Choice
 from embody_mqtt.node.voice.tts.piper_model import StagedModel, Tensors
@@ -18,12 +19,7 @@ from embody_mqtt.node.voice.tts.visemes import timed_visemes, with_visemes
 
 _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
-_VOICES = {
-    "en": "en_US-ljspeech-medium",
-    "de": "de_DE-thorsten-medium",
-    "es": "es_ES-davefx-medium",
-    "fr": "fr_FR-siwis-medium",
-}
+_VOICES = default_voices("piper")
 _PEAK = 0.7
 
 
