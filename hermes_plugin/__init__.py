@@ -29,4 +29,4 @@ def register(ctx: Any) -> None:
         ctx.register_hook(name, inbox.hook(name))
     lifecycle = Lifecycle(ctx, inbox)
     lifecycle.start()
-    offer_all(ctx, lifecycle)
+    offer_all(ctx, lifecycle, inbox.refused)

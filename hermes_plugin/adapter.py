@@ -55,14 +55,14 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         if body is None:
             return False
         self._body, self._hermes_loop = body, asyncio.get_running_loop()
-        self._mark_connected()
+        host.mark_connected(self, True)
         body.attach(self)
         return True
 
     async def disconnect(self) -> None:
         if self.is_connected:
             self._body.detach("the Hermes gateway is shutting down")
-        self._mark_disconnected()
+        host.mark_connected(self, False)
 
     async def get_chat_info(self, chat_id: str) -> dict[str, str]:
         return {"name": "Home", "type": "dm"}
@@ -106,8 +106,9 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         return SendResult(success=True, message_id=clarify_id)
 
     async def send_slash_confirm(self, *, session_key: str, confirm_id: str, **_: object) -> Any:
-        from tools.slash_confirm import resolve
-
+        resolve = host.RESOLVE_CONFIRMATION.get()
+        if resolve is None:
+            return SendResult(success=False)
         is_ours, self._wants_reset = self._wants_reset, False
         await resolve(session_key, confirm_id, "once" if is_ours else "cancel")
         return SendResult(success=True)
@@ -117,13 +118,13 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         if message_id not in self._speech_of:
             self._speech_of = {message_id: self._body.conversation.current_speech()}
         if speech := self._speech_of[message_id]:
-            speech.reply.write(speech.draft.show(message_id, content, is_complete=is_complete))
+            speech.show(message_id, content, is_complete=is_complete)
 
     # The way in.
 
     def is_busy(self) -> bool:
         self._deliveries = [each for each in self._deliveries if not each.done()]
-        return bool(self._deliveries or self._active_sessions or host.is_gateway_starting())
+        return bool(self._deliveries or host.active_sessions(self) or host.is_gateway_starting())
 
     def speaks_for_itself(self) -> bool:
         return False
@@ -145,7 +146,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         self._deliveries.append(asyncio.run_coroutine_threadsafe(delivery, self._hermes_loop))
 
     async def _stop(self) -> None:
-        sessions = list(self._active_sessions)
+        sessions = host.active_sessions(self)
         for _ in range(_PENDING_POLLS):
             if not any(map(host.is_agent_pending, sessions)):
                 break

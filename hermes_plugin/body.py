@@ -19,7 +19,7 @@ from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import OpenAsk, Snapshot
-from embody_mqtt.protocol.report import AgentVoice, Profile, Rank
+from embody_mqtt.protocol.report import AgentVoice, Lack, Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.protocol.wire import fresh_id
 
@@ -28,6 +28,7 @@ from .actions import Actions
 from .conversation import Channel, Conversation
 from .inbox import Inbox
 from .labels import TOOL_LABELS
+from .lacks import find_lacks
 from .needs import Needs
 from .observer import Observer
 
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 
 # For connecting and for showing a failure together, so that a frozen broker cannot hold Hermes up.
 _LAST_WORDS_SECONDS = 0.5
+_CHECK_SECONDS = 1
+_RECHECK_SECONDS = 30
 _CRON_WRAPPING = re.compile(r"\ACronjob Response: .*\n\(job_id: .*\n-+\n|\n\nTo stop or manage this job.*\Z")
 
 
@@ -61,6 +64,8 @@ class Body:
         self._observer = Observer(presence, Reporter(presence, TOOL_LABELS), self.conversation, self.needs)
         self.actions = Actions(presence, self._observer.platforms.get)
         presence.on_command(Stop, self._stop_delegated_work)
+        self._lacks: tuple[Lack, ...] = ()
+        self._next_check = presence.loop.alarm(self._report_lacks)
         # Nothing is sent before the first connection, so a turn that is over by then would leave no trace.
         self._has_dialled = False
         presence.when_connected.append(self._on_dialled)
@@ -73,6 +78,7 @@ class Body:
     def attach(self, channel: Channel) -> None:
         self.conversation.channel = channel
         self.call(self._desk.open)
+        self.call(self._report_lacks)
 
     def detach(self, cause: str) -> None:
         self.call(partial(self._desk.close, cause))
@@ -115,6 +121,15 @@ class Body:
     def _on_dialled(self) -> None:
         self._has_dialled = True
         self._read_notes()
+        self._next_check.after(_CHECK_SECONDS)
+
+    def _report_lacks(self) -> None:
+        """Again and again, because Hermes loads its modules only as it needs them."""
+        self._next_check.after(_RECHECK_SECONDS)
+        lacks = find_lacks(self._inbox.refused, has_unwatched_turns=self._observer.has_unwatched_turns)
+        if lacks != self._lacks:
+            self._lacks = lacks
+            self._presence.update(lacks=lacks)
 
     def _stop_delegated_work(self, stop: Stop) -> None:
         """A barge-in, or a stop for one room or ask, leaves it running."""

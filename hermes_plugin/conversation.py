@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
-from typing import Protocol
+from typing import Literal, Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON, with_past
@@ -43,6 +43,18 @@ class Speech:
     platform: str
     draft: Draft = field(default_factory=Draft)
     is_asked: bool = False
+    # Hermes may give the same words as tokens and as edits. The way that comes first serves the whole turn.
+    source: Literal["tokens", "edits"] | None = None
+
+    def extend(self, message: object, delta: str) -> None:
+        self.source = self.source or "tokens"
+        if self.source == "tokens":
+            self.reply.write(self.draft.extend(message, delta))
+
+    def show(self, message: object, whole: str, *, is_complete: bool) -> None:
+        self.source = self.source or "edits"
+        if self.source == "edits":
+            self.reply.write(self.draft.show(message, whole, is_complete=is_complete))
 
 
 @dataclass
@@ -155,9 +167,13 @@ class Conversation:
         return OpenAsk(id=fresh_id(), speak=speak)
 
     def add_token(self, turn_id: str, message: object, delta: str) -> None:
-        """Our own platform streams by itself, and would give each word twice."""
-        if (speech := self.speeches.get(turn_id)) and speech.platform != PLATFORM:
-            speech.reply.write(speech.draft.extend(message, delta))
+        if speech := self.speeches.get(turn_id):
+            speech.extend(message, delta)
+
+    def pause(self, turn_id: str) -> None:
+        """A tool is about to run. Unlike edits, tokens do not say that their message is complete."""
+        if (speech := self.speeches.get(turn_id)) and speech.source == "tokens":
+            speech.reply.write(speech.draft.pause())
 
     def conclude(self, turn_id: str, text: str) -> None:
         speech = self.speeches.pop(turn_id, None)

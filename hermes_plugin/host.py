@@ -1,10 +1,11 @@
-"""What we read of Hermes beyond its hooks. Each is a feature that a release may lack; none is patched."""
+"""Every private name of Hermes that we touch. A release may lack any of them, and none is patched."""
 
 import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
@@ -16,11 +17,51 @@ PLATFORM = "embody"
 HOME_CHAT = "home"
 
 _TURN_FUNCTION = "run_conversation"
+_NO_REPLY = ("⚠️ No reply: ", "No reply: the turn stopped")
 
 
-def feature(module: str, name: str) -> Any:
-    """None where Hermes lacks it, or has not needed the module yet."""
-    return getattr(sys.modules.get(module), name, None)
+class Name(NamedTuple):
+    """Something in Hermes, with each module in which a release has kept it, the newest first."""
+
+    attribute: str
+    modules: tuple[str, ...]
+
+    def get(self) -> Any:
+        """None where Hermes lacks it, or has not needed the module yet."""
+        found = (getattr(sys.modules.get(module), self.attribute, None) for module in self.modules)
+        return next((each for each in found if each is not None), None)
+
+    def is_missing(self) -> bool:
+        """Hermes's modules read their settings as they load, so we load none ahead of its time."""
+        return self.get() is None and not any(map(_is_yet_to_load, self.modules))
+
+    def __str__(self) -> str:
+        return f"{self.modules[0]}.{self.attribute}"
+
+
+def _is_yet_to_load(module: str) -> bool:
+    if loaded := sys.modules.get(module):
+        return bool(getattr(loaded.__spec__, "_initializing", False))
+    try:
+        return find_spec(module) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+HOOK_NAMES = Name("VALID_HOOKS", ("hermes_cli.plugins",))
+RUNNER = Name("_gateway_runner_ref", ("gateway.run",))
+PENDING_AGENT = Name("_AGENT_PENDING_SENTINEL", ("gateway.run",))
+IS_REVIEW = Name("is_background_review", ("tools.skill_provenance",))
+STOP_SUBAGENTS = Name("interrupt_for_session", ("tools.async_delegation",))
+APPROVAL_SECONDS = Name("_get_approval_timeout", ("tools.approval_context", "tools.approval"))
+APPROVAL_QUEUES = Name("_gateway_queues", ("tools.approval",))
+RESOLVE_APPROVAL = Name("resolve_gateway_approval", ("tools.approval",))
+REDACT = Name("redact_sensitive_text", ("agent.redact",))
+CLARIFY_SECONDS = Name("get_clarify_timeout", ("tools.clarify_gateway",))
+RESOLVE_CLARIFY = Name("resolve_gateway_clarify", ("tools.clarify_gateway",))
+DROP_CLARIFICATIONS = Name("clear_session", ("tools.clarify_gateway",))
+RESOLVE_CONFIRMATION = Name("resolve", ("tools.slash_confirm",))
+TRANSLATE = Name("t", ("agent.i18n",))
 
 
 def home() -> Path:
@@ -33,7 +74,7 @@ def home() -> Path:
 
 def known_hooks(wanted: Iterable[str]) -> list[str]:
     """Hermes warns about a hook name that it does not have."""
-    known = feature("hermes_cli.plugins", "VALID_HOOKS")
+    known = HOOK_NAMES.get()
     return [name for name in wanted if known is None or name in known]
 
 
@@ -48,7 +89,7 @@ def review_test() -> Callable[[], bool]:
 
 
 def _gateway() -> Any:
-    runner = feature("gateway.run", "_gateway_runner_ref")
+    runner = RUNNER.get()
     return runner and runner()
 
 
@@ -63,22 +104,89 @@ def is_gateway_starting() -> bool:
 
 def is_agent_pending(session_key: str) -> bool:
     """The gateway learns of a turn's agent a moment after the turn begins. A stop before that misses it."""
-    agents, pending = (
-        getattr(_gateway(), "_running_agents", {}),
-        feature("gateway.run", "_AGENT_PENDING_SENTINEL"),
-    )
+    agents, pending = getattr(_gateway(), "_running_agents", {}), PENDING_AGENT.get()
     return pending is not None and agents.get(session_key) is pending
 
 
 def stop_delegated_work(session_id: str) -> None:
     """Subagents outlive their parent's turn, and `/stop` leaves them running."""
-    if interrupt := feature("tools.async_delegation", "interrupt_for_session"):
+    if interrupt := STOP_SUBAGENTS.get():
         interrupt(parent_session_id=session_id, reason="stopped from a body")
+
+
+def gateway_holds_edits_back() -> bool:
+    """Some releases stream to a platform only if `streaming.enabled` is on for all of them."""
+    streaming = getattr(getattr(_gateway(), "config", None), "streaming", None)
+    allows = getattr(streaming, "enabled_for", None)
+    return bool(allows and not allows(True))
+
+
+def active_sessions(adapter: Any) -> list[str]:
+    return list(getattr(adapter, "_active_sessions", ()))
+
+
+def mark_connected(adapter: Any, is_connected: bool) -> None:
+    (adapter._mark_connected if is_connected else adapter._mark_disconnected)()
+
+
+def oldest_approval_is(session_key: str, command: str) -> bool:
+    queues = APPROVAL_QUEUES.get()
+    return queues is None or [each.data.get("command") for each in queues.get(session_key, ())][:1] == [
+        command
+    ]
+
+
+def _translated(key: str) -> str:
+    """In the user's language. Empty where Hermes has no such text."""
+    translate = TRANSLATE.get()
+    text = str(translate(key)) if translate else key
+    return "" if text == key else text
+
+
+def why_no_reply(reply: str) -> str | None:
+    """Hermes gives an excuse as the reply of a turn that has none, alone or after a fragment."""
+    for prefix in filter(None, (_translated("explainer.no_reply_prefix"), *_NO_REPLY)):
+        _, found, cause = f"\n\n{reply}".partition(f"\n\n{prefix}")
+        if found:
+            return prefix.partition(": ")[2] + cause
+    return "the model said nothing" if reply == "(empty)" else None
+
+
+def plain_question(text: str) -> str:
+    """Without the line that tells a chat's user what to type."""
+    return text.removesuffix(_translated("gateway.clarify.skip_hint")).rstrip()
+
+
+def plain_choice(choice: object) -> str:
+    """Hermes labels the first choice, but a person says only the word."""
+    return str(choice).removesuffix(" (Recommended)")
 
 
 def chat_of(ctx: Any) -> Any:
     """The interactive `hermes chat` of this process, or None."""
     return getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
+
+
+def is_chat_busy(chat: Any) -> bool:
+    # The chat makes its queue anew when its prompt appears, and would lose what came before.
+    app, typed = getattr(chat, "_app", True), getattr(chat, "_pending_input", None)
+    is_up = app and getattr(app, "is_running", True)
+    is_working = any(getattr(chat, flag, False) for flag in ("_agent_running", "_command_running"))
+    return not is_up or is_working or bool(typed and not typed.empty())
+
+
+def chat_speaks(chat: Any) -> bool:
+    return bool(getattr(chat, "_voice_tts", False))
+
+
+def interrupt_chat_question(chat: Any) -> bool:
+    """False if no question is open."""
+    close_prompts = getattr(chat, "_clear_active_overlays_for_interrupt", None)
+    if not close_prompts or not getattr(chat, "_clarify_state", None):
+        return False
+    chat.agent.interrupt()
+    close_prompts()
+    return True
 
 
 def voice() -> dict[str, str | None]:
@@ -119,9 +227,20 @@ class TurnCall(NamedTuple):
         return frame is not None
 
 
-def current_turn_call() -> TurnCall | None:
-    """None in a Hermes that runs its hooks on another thread than the turn's."""
-    frame = sys._getframe().f_back
-    while frame and frame.f_code.co_name != _TURN_FUNCTION:
+def _turn_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        if frame.f_code.co_name == _TURN_FUNCTION:
+            yield frame
         frame = frame.f_back
-    return TurnCall(threading.get_ident(), frame) if frame else None
+
+
+def find_turn_call(turn_id: object) -> TurnCall | None:
+    """For a hook. Hermes runs it on the turn's thread, or on a worker for which that thread waits."""
+    if own := next(_turn_frames(sys._getframe()), None):
+        return TurnCall(threading.get_ident(), own)
+    for thread, top in sys._current_frames().items():
+        for frame in _turn_frames(top):
+            agent = frame.f_locals.get("agent") or frame.f_locals.get("self")
+            if turn_id and getattr(agent, "_current_turn_id", None) == turn_id:
+                return TurnCall(thread, frame)
+    return None

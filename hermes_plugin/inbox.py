@@ -6,6 +6,7 @@ from typing import Any
 
 from . import host
 
+TOKEN_HOOK = "on_stream_delta"
 HOOKS = (
     "on_session_start",
     "pre_llm_call",
@@ -17,7 +18,7 @@ HOOKS = (
     "pre_approval_request",
     "post_approval_response",
     "subagent_start",
-    "on_stream_delta",
+    TOKEN_HOOK,
     "post_llm_call",
     "on_session_end",
 )
@@ -32,6 +33,8 @@ class Inbox:
         # Bounded, so that Hermes loses no memory if nobody ever reads.
         self.notes: deque[Note] = deque(maxlen=1024)
         self.wake: Callable[[], object] = lambda: None
+        # What Hermes would not take from us, and why not.
+        self.refused: dict[str, str] = {}
         self._latest_calls: deque[dict[str, Any]] = deque(maxlen=32)
         self._is_review = host.review_test()
 
@@ -44,7 +47,7 @@ class Inbox:
                 if opens:
                     if self._is_review():
                         return
-                    details["turn_call"] = host.current_turn_call()
+                    details["turn_call"] = host.find_turn_call(details.get("turn_id"))
                 elif name == "pre_tool_call":
                     self._latest_calls.append(details)
                 elif name == "pre_approval_request":

@@ -20,7 +20,7 @@ class Needs:
         self._link = presence.link
         self._questions = Questions(presence)
         self._open: dict[tuple[str, str], Pending] = {}
-        # The call of our own platform whose question the adapter is about to bring.
+        # The call of our own platform whose questions the adapter brings, one after another.
         self._awaited: tuple[str, str] | None = None
 
     def approval(self, turn_id: str, call_id: str, platform: str, details: dict[str, Any]) -> None:
@@ -46,11 +46,11 @@ class Needs:
             return
         text = f"Hermes has a question in {_place(platform)}"
         if self._may_quote(turn_id, platform) and isinstance(arguments, dict):
-            text += f": {arguments.get('question', '')}"
+            text += f": {_asked_in(arguments)}"
         self._replace((turn_id, call_id), self._questions.notice(text, inf))
 
     def clarify(self, clarify_id: str, text: str, choices: list[str]) -> None:
-        key, self._awaited = self._awaited, None
+        key = self._awaited
         if key is None:
             return
         speech, seconds = self._conversation.speeches.get(key[0]), prompts.clarify_seconds()
@@ -58,10 +58,18 @@ class Needs:
             # The turn was stopped while its question was on the way.
             prompts.resolve_clarify(clarify_id, "")
             return
-        if speech and not why_no_asks(self._config, self._link.admits_strangers):
+        if (
+            speech
+            and host.RESOLVE_CLARIFY.get()
+            and not why_no_asks(self._config, self._link.admits_strangers)
+        ):
             resolve = partial(prompts.resolve_clarify, clarify_id)
             pending = self._questions.choice(
-                text, list(map(str, choices)), resolve, seconds, speech.reply.ask
+                host.plain_question(text),
+                list(map(host.plain_choice, choices)),
+                resolve,
+                seconds,
+                speech.reply.ask,
             )
         else:
             pending = self._questions.notice("Hermes has a question.", seconds)
@@ -69,15 +77,24 @@ class Needs:
 
     def settle(self, turn_id: str, call_id: str | None = None) -> None:
         """That call is over; with no call, the whole turn."""
+        if self._awaited and self._awaited[0] == turn_id and call_id in (None, self._awaited[1]):
+            self._awaited = None
         for key in [key for key in self._open if key[0] == turn_id and call_id in (None, key[1])]:
             self._questions.withdraw(self._open.pop(key))
 
     def _replace(self, key: tuple[str, str], pending: Pending) -> None:
-        self.settle(*key)
+        if earlier := self._open.get(key):
+            self._questions.withdraw(earlier)
         self._open[key] = pending
 
     def _may_quote(self, turn_id: str, platform: str) -> bool:
         return turn_id in self._conversation.speeches or platform in self._config.voice.speak_platforms
+
+
+def _asked_in(arguments: dict[str, Any]) -> str:
+    several = arguments.get("questions")
+    asked = several if several and isinstance(several, list) else [arguments]
+    return " ".join(str(each.get("question", "") if isinstance(each, dict) else each) for each in asked)
 
 
 def _place(platform: str) -> str:

@@ -10,8 +10,8 @@ from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.director.presence import Presence
 
 from .conversation import Conversation
-from .host import TurnCall
-from .inbox import OPENING_HOOKS
+from .host import TurnCall, why_no_reply
+from .inbox import OPENING_HOOKS, TOKEN_HOOK
 from .needs import Needs
 
 Details = dict[str, Any]
@@ -21,8 +21,6 @@ _HIDDEN_PLATFORMS = frozenset({"curator"})
 _SUBAGENT = "subagent"
 # What a cron job answers when it has nothing to tell.
 _SILENCE = "[SILENT]"
-# Hermes gives this as the reply of a turn that has none, and calls the turn completed.
-_NO_REPLY = "⚠️ No reply: "
 _CHECK_SECONDS = 0.25
 _SESSIONS_KEPT = 256
 
@@ -42,6 +40,10 @@ class _Watched:
     reply: str = ""
     failure: str = "Hermes could not finish the turn"
     has_given_up: bool = False
+    failed_requests: int = 0
+    # The model's last word was no answer, so a reply may be Hermes's own account of a failure.
+    lacks_answer: bool = False
+    is_reply_held: bool = False
 
     def has_ended(self, now: float) -> bool:
         return not self.call.is_running() if self.call else now > self.silent_until
@@ -59,6 +61,7 @@ class Observer:
         self._turns: dict[str, _Watched] = {}
         # A subagent's session has the platform of the conversation that started it.
         self.platforms: dict[str, str] = {}
+        self.has_unwatched_turns = False
         self._check = presence.loop.alarm(self._look_for_silent_ends)
 
     def observe(self, hook: str, details: Details) -> None:
@@ -68,12 +71,11 @@ class Observer:
             self._remember(str(details.get("child_session_id")), parent)
         elif hook in OPENING_HOOKS and turn_id not in self._turns:
             self._begin(turn_id, details)
-        elif hook == "on_stream_delta":
+        elif hook == TOKEN_HOOK:
             # It is not ordered against the other hooks, so it says nothing about the state.
-            if details.get("kind", "text") == "text":
-                self._conversation.add_token(
-                    turn_id, details.get("iteration"), str(details.get("delta") or "")
-                )
+            if details.get("kind", "text") == "text" and (turn := self._turns.get(turn_id)):
+                message = (details.get("iteration"), turn.failed_requests)
+                self._conversation.add_token(turn_id, message, str(details.get("delta") or ""))
         elif turn := self._turns.get(turn_id):
             turn.silent_until, turn.has_given_up = inf, False
             self._step(hook, turn_id, turn, details)
@@ -97,6 +99,7 @@ class Observer:
         speech = self._conversation.speeches.get(turn_id)
         is_shown = self._shown_platforms is None or platform in self._shown_platforms
         turn = self._turns[turn_id] = _Watched(details.get("turn_call"), platform)
+        self.has_unwatched_turns = turn.call is None
         turn.is_shown = is_shown or bool(speech and speech.is_asked)
         if turn.is_shown:
             self._reporter.begin(turn_id, platform, is_delegated=is_delegated)
@@ -104,13 +107,19 @@ class Observer:
 
     def _step(self, hook: str, turn_id: str, turn: _Watched, details: Details) -> None:
         reporter, call_id = self._reporter, str(details.get("tool_call_id") or "")
+        if hook == "pre_tool_call":
+            self._conversation.pause(turn_id)
         match hook:
             case "pre_api_request":
+                turn.lacks_answer = True
                 self._needs.settle(turn_id)
                 reporter.think(turn_id)
             case "post_api_request":
+                is_empty = details.get("assistant_content_chars") == 0
+                turn.lacks_answer = is_empty or bool(details.get("assistant_tool_call_count"))
                 turn.silent_until = monotonic() + _AFTER_MODEL_SECONDS
             case "api_request_error":
+                turn.failed_requests += 1
                 turn.has_given_up = not _will_retry(details)
                 wait = _AFTER_LAST_TRY_SECONDS if turn.has_given_up else _BETWEEN_TRIES_SECONDS
                 turn.silent_until = monotonic() + wait
@@ -132,22 +141,29 @@ class Observer:
             case "post_approval_response":
                 self._needs.settle(turn_id, call_id)
                 reporter.resume(turn_id, call_id)
-            case "post_llm_call" if str(details.get("assistant_response")).startswith(_NO_REPLY):
-                turn.failure = "Hermes has no reply: " + details["assistant_response"].removeprefix(_NO_REPLY)
-                self._end(turn_id, {})
             case "post_llm_call":
-                turn.reply = str(details.get("assistant_response") or "").strip()
-                if turn.reply.startswith(_SILENCE):
-                    turn.reply = ""
-                self._conversation.conclude(turn_id, turn.reply)
+                self._take_reply(turn_id, turn, str(details.get("assistant_response") or "").strip())
             case "on_session_end":
                 self._end(turn_id, details)
+
+    def _take_reply(self, turn_id: str, turn: _Watched, reply: str) -> None:
+        if (cause := why_no_reply(reply)) is not None:
+            turn.failure = f"Hermes has no reply: {cause}"
+            self._end(turn_id, {})
+            return
+        turn.reply = "" if reply.startswith(_SILENCE) else reply
+        # Only the end hook tells a failure from an answer, whatever its words and its language.
+        turn.is_reply_held = turn.lacks_answer
+        if not turn.is_reply_held:
+            self._conversation.conclude(turn_id, turn.reply)
 
     def _end(self, turn_id: str, details: Details) -> None:
         turn = self._turns.pop(turn_id, None)
         if turn is None:
             return
         self._needs.settle(turn_id)
+        if turn.is_reply_held and not details.get("failed") and not details.get("interrupted"):
+            self._conversation.conclude(turn_id, turn.reply)
         self._conversation.end(turn_id, None if details.get("interrupted") else turn.failure)
         # An interrupted turn may be marked as completed too.
         if details.get("interrupted"):

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from . import host
@@ -10,6 +11,7 @@ from .lifecycle import Lifecycle
 from .wording import PLATFORM_HINT
 
 _OFF = "the body is off; `embody doctor` says why"
+_NO_PLATFORM = "the gateway takes no asks"
 _TEXT = {"type": "string"}
 # Spelt out, because importing the vocabulary would slow every Hermes command. A test compares them.
 MOODS = "neutral happy excited loving playful curious sad surprised concerned"
@@ -38,22 +40,33 @@ _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def offer_all(ctx: Any, lifecycle: Lifecycle) -> None:
+@contextmanager
+def _optional(loss: str, refused: dict[str, str]) -> Iterator[None]:
+    """Hermes drops the whole plugin if `register` raises."""
+    try:
+        yield
+    except Exception as error:
+        refused[loss] = f"Hermes refused it ({type(error).__name__}: {error})"
+
+
+def offer_all(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
     for name, (description, properties) in _TOOLS.items():
         schema = {
             "name": name,
             "description": description,
             "parameters": {"type": "object", "properties": properties},
         }
-        ctx.register_tool(name, "embody", schema, _tool(name, lifecycle))
+        with _optional("the agent has no tools for its body", refused):
+            ctx.register_tool(name, "embody", schema, _tool(name, lifecycle))
 
     def command(arguments: str) -> str:
         body = lifecycle.wait_for_body()
         return body.actions.command(arguments) if body else _OFF
 
-    ctx.register_command("embody", command, "The body: status, mood WORD, test")
-    if hasattr(ctx, "register_platform"):
-        _offer_platform(ctx, lifecycle)
+    with _optional("there is no /embody command", refused):
+        ctx.register_command("embody", command, "The body: status, mood WORD, test")
+    with _optional(_NO_PLATFORM, refused):
+        _offer_platform(ctx, lifecycle, refused)
 
 
 def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
@@ -65,11 +78,13 @@ def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
     return handle
 
 
-def _offer_platform(ctx: Any, lifecycle: Lifecycle) -> None:
+def _offer_platform(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
     def make_adapter(config: Any) -> Any:
-        from .adapter import Adapter
+        with _optional(_NO_PLATFORM, refused):
+            from .adapter import Adapter
 
-        return Adapter(config, lifecycle.wait_for_body)
+            return Adapter(config, lifecycle.wait_for_body)
+        return None
 
     async def send_without_gateway(_config: Any, _chat: str, message: str, **_: object) -> dict[str, object]:
         """For `hermes cron run`, which runs the job in its own process."""

@@ -15,27 +15,17 @@ class Terminal:
         self._inject, self._chat = ctx.inject_message, host.chat_of(ctx)
 
     def is_busy(self) -> bool:
-        # The chat makes its queue anew when its prompt appears, and would lose what came before.
-        is_up = getattr(getattr(self._chat, "_app", None), "is_running", True) and getattr(
-            self._chat, "_app", True
-        )
-        typed = getattr(self._chat, "_pending_input", None)
-        is_working = any(getattr(self._chat, flag, False) for flag in ("_agent_running", "_command_running"))
-        return not is_up or is_working or bool(typed and not typed.empty())
+        return host.is_chat_busy(self._chat)
 
     def speaks_for_itself(self) -> bool:
-        return bool(getattr(self._chat, "_voice_tts", False))
+        return host.chat_speaks(self._chat)
 
     def submit(self, prompt: str, lesson: str | None, attachments: tuple[Attachment, ...]) -> None:
         self._inject(f"{prompt}\n\n({lesson})" if lesson else prompt)
 
     def interrupt(self) -> None:
-        close_prompts = getattr(self._chat, "_clear_active_overlays_for_interrupt", None)
-        if close_prompts and getattr(self._chat, "_clarify_state", None):
-            # The chat holds a `/stop` back for as long as its question is open.
-            self._chat.agent.interrupt()
-            close_prompts()
-        else:
+        # The chat holds a `/stop` back for as long as its question is open.
+        if not host.interrupt_chat_question(self._chat):
             self._inject("/stop")
 
     def reset(self) -> None:

@@ -238,6 +238,11 @@ def test_holographic_memory_outlasts_a_new_conversation(live):
     assert "Biscuit" in messages and "@remember" not in messages
 
 
+def test_this_hermes_lacks_nothing(live):
+    live.spy.answer(live.spy.ask("hello"))
+    assert not any(report.get("lacks") for report in live.spy.members().values())
+
+
 def test_a_killed_gateway_leaves_nobody_waiting_and_the_conversation_goes_on(live):
     spy, hermes = live.spy, live.hermes
     spy.answer(spy.ask("before the crash"))

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from embody_mqtt import __version__
@@ -53,6 +53,16 @@ def probe(setup: Setup) -> Iterator[Finding]:
             f"Run `{install} --yes`.",
         )
     yield from _check_destination(home, setup.config, install)
+    yield from _check_abilities(setup.config)
+
+
+def _check_abilities(config: Config) -> Iterator[Finding]:
+    """Only the plugin, inside a running Hermes, can see what that Hermes lacks."""
+    # The broker's probe tells of a broker that does not answer.
+    with suppress(BrokerError), Client(config) as client:
+        reports = client.roll_call().members.values()
+        for loss, cure in sorted({(lack.loss, lack.cure) for report in reports for lack in report.lacks}):
+            yield failure(loss, cure)
 
 
 def _check_copy(home: HermesHome, install: str) -> Finding:

@@ -11,6 +11,7 @@ from embody_mqtt.protocol.vocabulary import Expression, Mood, State
 from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, ToolName
 
 Count = Annotated[int, Field(ge=0)]
+LACKS = 20
 
 
 class Rank(IntEnum):
@@ -75,6 +76,13 @@ class AgentVoice(Message):
     model_id: ToolName | None = None
 
 
+class Lack(Message):
+    """What an agent cannot do for its body, and how to get it back."""
+
+    loss: Text
+    cure: Text
+
+
 class Profile(Message):
     """The part of a report that the member's own program decides."""
 
@@ -89,6 +97,7 @@ class Profile(Message):
     asks: Annotated[tuple[OpenAsk, ...], Field(max_length=limits.SOURCES)] = ()
     # Why this agent takes no asks.
     refusal: Text | None = None
+    lacks: Annotated[tuple[Lack, ...], Field(max_length=LACKS)] = ()
     voice: AgentVoice | None = None
     # A node's stable id. Member ids change with every process.
     node: Id | None = None
