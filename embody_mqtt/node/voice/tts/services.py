@@ -102,7 +102,7 @@ class ElevenLabs:
                 "the account has no voice that it can use; add one under My Voices at ElevenLabs, "
                 "or change voice.provider"
             )
-        return min(usable, key=lambda each: _ELEVENLABS_RANKS.get(each.category or "", 1)).voice_id
+        return str(min(usable, key=lambda each: _ELEVENLABS_RANKS.get(each.category or "", 1)).voice_id)
 
     def _refusal(self, error: "ApiError") -> EngineError:
         # For a 422 the SDK gives a model in place of the JSON.
