@@ -4,7 +4,10 @@ services:
     build: {context: .., dockerfile: container/Containerfile}
     restart: unless-stopped
     environment:
-      EMBODY_MQTT_URL: ${EMBODY_MQTT_URL:?set it to mqtt://embody:PASSWORD@HOST}
+      # A name that ends in .local does not resolve inside a container.
+      EMBODY_MQTT_URL: ${EMBODY_MQTT_URL:?set it to mqtt://embody:PASSWORD@IP_ADDRESS}
+    # For a broker on the machine that runs Docker. On Linux, the name exists only with this line.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     ports: ["8830:8830"]
     volumes: ["embody:/home/embody"]
 

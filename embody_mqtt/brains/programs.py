@@ -1,23 +1,45 @@
 """Agents that are run once for each ask, with no shell."""
 
-import codecs
+import json
 import os
 import re
-import selectors
 import shutil
-import signal
-import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from embody_mqtt.brains.brain import Brain, Request
+from embody_mqtt.brains import program_events
+from embody_mqtt.brains.brain import Brain, Progress, Request
+from embody_mqtt.brains.program_events import Failure, Reader, Step, ToolEnd, ToolStart
+from embody_mqtt.brains.program_run import Run, plain
+from embody_mqtt.brains.program_run import end_group as end_group
 from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrainError
 from embody_mqtt.protocol import limits
+
+
+def _hermes_cli_answer(printed: str) -> str:
+    """HermesCLI prints notices and its reasoning too, and exits with 0 after an error."""
+    answer = re.sub(r"\A(?:\s*> .*\n)*", "", printed.partition("assistant:")[2] + "\n").strip()
+    if not answer:
+        raise BrainError("HermesCLI gave no answer; check its model and key")
+    return answer
+
+
+def _paseo_answer(printed: str) -> str:
+    """Its result tells of an agent that failed, timed out or waits for permission."""
+    try:
+        result = json.loads(printed)
+        status, message = result["status"], str(result["message"])
+    except (ValueError, LookupError, TypeError):
+        return printed
+    if status not in ("sent", "completed"):
+        raise BrainError(f"paseo failed. {redacted(message)[:_CAUSE_CHARACTERS]}")
+    return message
 
 
 class Row(NamedTuple):
@@ -27,28 +49,39 @@ class Row(NamedTuple):
     # Whether it keeps the conversation by itself.
     remembers: bool = False
     without_target: str | None = None
+    # For a program that prints a JSON event on each line.
+    reader: Reader | None = None
+    # For any other: finds the answer in all that it printed.
+    answer_in: Callable[[str], str] = str
 
 
 HERMES_CLI, HERMES_AGENT = "hermescli", "hermes-agent"
 PROGRAMS = {
-    "claude": Row("claude -p {text} --output-format text", "--model {model}"),
-    "codex": Row("codex exec --skip-git-repo-check {text}", "-m {model}"),
-    "opencode": Row("opencode run {text}", "-m {model}"),
-    "gemini": Row("gemini -p {text}", "-m {model}"),
-    "paseo": Row("paseo send {target} {text} --json", remembers=True),
+    "claude": Row(
+        "claude -p {text} --output-format stream-json --verbose --include-partial-messages",
+        "--model {model}",
+        reader=program_events.claude,
+    ),
+    "codex": Row("codex exec --skip-git-repo-check --json {text}", "-m {model}", reader=program_events.codex),
+    "opencode": Row("opencode run --format json {text}", "-m {model}", reader=program_events.opencode),
+    "gemini": Row("gemini -p {text} --output-format stream-json", "-m {model}", reader=program_events.gemini),
+    "paseo": Row("paseo send {target} {text} --json", remembers=True, answer_in=_paseo_answer),
     "orca": Row(
         "orca terminal send --terminal {target} --text {text} --enter",
         remembers=True,
         without_target="orca worktree create --name embody --no-parent --agent codex --prompt {text} --json",
     ),
     HERMES_CLI: Row(
-        "hermes chat --no-markdown --once on --llm_commands_execution off --text {text}", "--model {model}"
+        "hermes chat --no-markdown --once on --llm_commands_execution off --text {text}",
+        "--model {model}",
+        answer_in=_hermes_cli_answer,
     ),
     "command": Row("", remembers=True),
 }
-_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_POLL_SECONDS = 0.05
-_GRACE_SECONDS = 0.5
+_GEMINI_UNTRUSTED = 55
+# An event may carry a tool's whole result, such as a picture.
+_EVENT_BYTES = 32 * 2**20
+_CAUSE_CHARACTERS = 1000
 
 
 def hermes_programs() -> dict[str, str]:
@@ -59,11 +92,6 @@ def hermes_programs() -> dict[str, str]:
             with suppress(OSError), Path(path).open("rb") as file:
                 found.setdefault(HERMES_CLI if b"hermes.main" in file.read(4096) else HERMES_AGENT, path)
     return found
-
-
-def end_group(process_id: int, number: int = signal.SIGKILL) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process_id, number)
 
 
 def _longest_argument() -> int:
@@ -106,8 +134,9 @@ class Program(Brain):
                 f"the prompt has {size:,} bytes with its attachments, but a command line carries at most "
                 f"{limit:,} to {self._words[0]}; send less, or choose a chat service or acp as the brain"
             )
-        output = self._output([self._program(), *words], request)
-        return self._answer_in(output) if self._name == HERMES_CLI else output
+        return self._answer_of(
+            Run([self._program(), *words], self._settings.folder, request.stopped), request
+        )
 
     def _prompt(self, request: Request) -> str:
         if self._name == "command" and not request.text.startswith("/"):
@@ -125,64 +154,70 @@ class Program(Brain):
             )
         return path
 
-    def _output(self, argv: list[str], request: Request) -> Iterator[str]:
-        pipe = subprocess.PIPE
-        try:
-            process = subprocess.Popen(
-                argv,
-                cwd=self._settings.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=pipe,
-                stderr=pipe,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise BrainError(f"cannot start {self._words[0]}: {error.strerror}") from None
-        decoder, complaint, blank, has_begun = (
-            codecs.getincrementaldecoder("utf-8")("replace"),
-            b"",
-            "",
-            False,
-        )
-        with process, selectors.DefaultSelector() as selector:
-            assert process.stdout and process.stderr
-            selector.register(process.stdout, selectors.EVENT_READ)
-            selector.register(process.stderr, selectors.EVENT_READ)
-            try:
-                # A child that it leaves behind may hold the pipes, so their end is not waited for.
-                while not request.stopped.is_set():
-                    has_exited = process.poll() is not None
-                    ready = selector.select(0 if has_exited else _POLL_SECONDS)
-                    if has_exited and not ready:
-                        break
-                    for key, _ in ready:
-                        if not (data := os.read(key.fd, 65536)):
-                            selector.unregister(key.fileobj)
-                        elif key.fileobj is process.stderr:
-                            complaint = (complaint + data)[-1000:]
-                        else:
-                            # White space is held back until more text follows it.
-                            text = blank + _COLOURS.sub("", decoder.decode(data))
-                            text = text if has_begun else text.lstrip()
-                            blank, has_begun = text[len(text.rstrip()) :][:1000], has_begun or bool(text)
-                            yield text.rstrip()
-            finally:
-                if process.poll() is None or request.stopped.is_set():
-                    end_group(process.pid, signal.SIGTERM)
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(_GRACE_SECONDS)
-                    end_group(process.pid)
-        if process.returncode:
-            last_line = _COLOURS.sub("", complaint.decode(errors="replace")).strip().rpartition("\n")[2]
-            raise BrainError(redacted(f"{self._words[0]} exited with {process.returncode}. {last_line}"))
+    def _answer_of(self, run: Run, request: Request) -> Iterator[str]:
+        with closing(run.output()) as output:
+            if read := self._row.reader:
+                yield from self._streamed(run, read(self._events(output)), request.progress)
+            else:
+                yield self._whole(run, output)
 
-    def _answer_in(self, output: Iterator[str]) -> Iterator[str]:
-        """HermesCLI prints notices and its reasoning too, and exits with 0 after an error."""
-        printed = ""
-        for text in output:
-            if len(printed := printed + text) > limits.REPLY_CHARACTERS:
-                raise BrainError("HermesCLI does not stop printing; check its configuration")
-        _, label, answer = printed.partition("assistant:")
-        if not label or not answer.strip():
-            raise BrainError("HermesCLI gave no answer; check its model and key")
-        yield re.sub(r"\A(?:\s*> .*\n)*", "", answer).strip()
+    def _whole(self, run: Run, output: Iterable[bytes]) -> str:
+        """Only the exit status tells plain text that is an answer from plain text that is an error."""
+        printed = bytearray()
+        for data in output:
+            printed += data
+            # A character takes up to four bytes. The runner counts them exactly.
+            if len(printed) > 4 * limits.REPLY_CHARACTERS:
+                raise BrainError(f"the answer is longer than {limits.REPLY_CHARACTERS} characters")
+        if run.status:
+            last_lines = (plain(each).rpartition("\n")[2] for each in (run.end_of_stderr, printed))
+            raise self._error(run, " ".join(last_lines))
+        return self._row.answer_in(plain(printed))
+
+    def _events(self, output: Iterable[bytes]) -> Iterator[object]:
+        """A line that is not JSON is a notice, and is dropped."""
+        line = bytearray()
+        for data in chain(output, [b"\n"]):
+            *ends, start = data.split(b"\n")
+            for end in ends:
+                with suppress(ValueError):
+                    yield json.loads((line + end).decode(errors="replace"))
+                line.clear()
+            line += start
+            if len(line) > _EVENT_BYTES:
+                raise BrainError(f"{self._name} printed a line of over {_EVENT_BYTES // 2**20} MiB")
+
+    def _streamed(self, run: Run, steps: Iterable[Step], progress: Progress) -> Iterator[str]:
+        cause: str | None = None
+        has_begun, gap = False, ""
+        for step in steps:
+            if isinstance(step, str):
+                if step.strip():
+                    cause = None
+                    yield gap + step if has_begun else step.lstrip()
+                    has_begun, gap = True, ""
+                elif has_begun and not gap:
+                    yield step
+            elif isinstance(step, Failure):
+                cause = step.cause or cause or ""
+            elif isinstance(step, ToolEnd):
+                progress.end_tool(step.call_id)
+            else:
+                gap = "\n\n"
+                if isinstance(step, ToolStart):
+                    progress.start_tool(step.call_id, step.name)
+        if run.status or cause is not None:
+            raise self._error(run, cause or plain(run.end_of_stderr).rpartition("\n")[2])
+        if not has_begun:
+            raise BrainError(f"{self._name} gave no answer")
+
+    def _error(self, run: Run, cause: str) -> BrainError:
+        if self._name == "gemini" and run.status == _GEMINI_UNTRUSTED:
+            return BrainError(
+                f"Gemini CLI does not trust the folder {Path(self._settings.folder or '.').absolute()}; run "
+                '`gemini` there once and choose "Trust folder", or set brain.folder to one that it trusts'
+            )
+        outcome = f"exited with {run.status}" if run.status else "failed"
+        return BrainError(
+            f"{self._words[0]} {outcome}. {redacted(cause.strip())[:_CAUSE_CHARACTERS]}".strip()
+        )
