@@ -137,10 +137,9 @@ def oldest_approval_is(session_key: str, command: str) -> bool:
 
 
 def _translated(key: str) -> str:
-    """In the user's language. Empty where Hermes has no such text."""
+    """In the user's language. A Hermes without its language files shows the key itself."""
     translate = TRANSLATE.get()
-    text = str(translate(key)) if translate else key
-    return "" if text == key else text
+    return str(translate(key)) if translate else ""
 
 
 def why_no_reply(reply: str) -> str | None:
