@@ -18,10 +18,10 @@ from types import SimpleNamespace
 import pytest
 
 import embody_mqtt
+from embody_mqtt.agent.redaction import redacted
 from embody_mqtt.brains.catalogue import BRAINS, found_here, open_brain
 from embody_mqtt.brains.chat_service import PRESETS
 from embody_mqtt.brains.programs import hermes_programs
-from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.doctor import examine
 from tests.peers import scripted_model
 from tests.peers.embody import Serving, embody, refusal

@@ -1,6 +1,7 @@
 """The shapes of Hermes after 0.19.0, as fixtures of our own writing, on real Mosquitto."""
 
 import ast
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -201,3 +202,19 @@ def test_only_one_file_knows_a_private_name():
                 assert node.module.split(".")[0] not in ("tools", "agent", "hermes_cli"), path
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "getattr":
                 assert not str(getattr(node.args[1], "value", "")).startswith("_"), path
+
+
+def test_the_plugin_connects_through_a_dialler_that_resolves_the_source(mosquitto, tmp_path, monkeypatch):
+    def dial(address, timeout=None, source_address=None, plain=socket.create_connection):
+        if source_address:
+            socket.getaddrinfo(*source_address)
+        return plain(address, timeout)
+
+    monkeypatch.setenv("EMBODY_MQTT_URL", mosquitto.url)
+    with Spy(mosquitto.port) as spy:
+        monkeypatch.setattr(socket, "create_connection", dial)
+        body = Body(tmp_path, Inbox())
+        try:
+            spy.wait("state", "idle")
+        finally:
+            body.close()

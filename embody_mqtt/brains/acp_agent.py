@@ -11,9 +11,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+from embody_mqtt.agent.redaction import redacted
 from embody_mqtt.brains.brain import Brain, Request
-from embody_mqtt.brains.programs import end_group
-from embody_mqtt.brains.redaction import redacted
+from embody_mqtt.brains.program_run import end_group
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrainError
 from embody_mqtt.protocol import limits

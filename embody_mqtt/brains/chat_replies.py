@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from embody_mqtt.agent.refusals import message_in, parsed
+
 _MEANINGS = {
     401: "the key was refused",
     403: "the key was refused",
@@ -28,15 +30,10 @@ class ServiceError(Exception):
 
 
 def refusal(status: int, phrase: str, body: str, retry_after: str) -> ServiceError:
-    try:
-        quote = _message(json.loads(body))
-    except ValueError:
-        # A proxy's web page says no more than its status.
-        quote = "" if body.lstrip().startswith("<") else body
     meaning = _MEANINGS.get(status, phrase.lower())
     return ServiceError(
         f"answered {status}: {meaning}".removesuffix(": "),
-        quote,
+        message_in(parsed(body)),
         may_pass=status == 429 or status >= 500,
         wait=_seconds(retry_after),
     )
@@ -56,7 +53,7 @@ def words(events: Iterable[str]) -> Iterator[str]:
                 if reason in ("content_filter", "refusal"):
                     raise ServiceError("withheld its answer: its content filter stopped it")
                 if reason == "error":
-                    raise ServiceError("failed in the middle of its answer", _message(choice))
+                    raise ServiceError("failed in the middle of its answer", message_in(choice))
                 has_ended |= bool(reason) or "message" in choice
                 declined += delta.get("refusal") or ""
                 yield _text(delta.get("content"))
@@ -80,7 +77,7 @@ def _choices(chunk: Any) -> Any:
     if error := chunk.get("error"):
         kind = f"{error.get('code')} {error.get('type')}" if isinstance(error, dict) else ""
         raise ServiceError(
-            "failed in the middle of its answer", _message(error), may_pass=bool(_PASSING.search(kind))
+            "failed in the middle of its answer", message_in(error), may_pass=bool(_PASSING.search(kind))
         )
     return chunk.get("choices") or ()
 
@@ -92,15 +89,6 @@ def _text(content: Any) -> str:
         is_answer = content.get("type", "text") in ("text", "output_text") and not content.get("thought")
         return _text(content.get("text")) if is_answer else ""
     return "" if content is None else str(content)
-
-
-def _message(error: Any) -> str:
-    if isinstance(error, list):
-        return "; ".join(filter(None, map(_message, error)))
-    if isinstance(error, dict):
-        found = (_message(error.get(key)) for key in ("message", "msg", "detail", "error"))
-        return next(filter(None, found), "")
-    return error if isinstance(error, str) else ""
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,7 +1,6 @@
 """A language model behind an OpenAI-compatible chat API."""
 
 import os
-import re
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -9,12 +8,12 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from embody_mqtt.agent.refusals import safe_to_show
 from embody_mqtt.agent.wording import SPOKEN_HINT, VOICE_BLOCK_LESSON
 from embody_mqtt.brains import chat_replies
 from embody_mqtt.brains.brain import Brain, Request
 from embody_mqtt.brains.chat_replies import ServiceError
 from embody_mqtt.brains.reasoning import without_reasoning
-from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.config import Config
 from embody_mqtt.config.defaults import default_model
 from embody_mqtt.errors import BrainError
@@ -45,8 +44,8 @@ _PAUSES = (0.5, 1, 2)
 # Someone is waiting for the answer, and would rather be told.
 _LONGEST_PAUSE = 30
 _POLL_SECONDS = 0.05
+_REFUSAL_CHARACTERS = 64_000
 _MODELS_SHOWN = 6
-_QUOTE_CHARACTERS = 2000
 _NAME_A_MODEL = "name a model with brain.model or --model"
 
 
@@ -164,7 +163,7 @@ class ChatService(Brain):
                 client.stream(method, f"{self._url}/{path}", json=body, extensions={"trace": trace}) as reply,
             ):
                 if not reply.is_success:
-                    text = next(reply.iter_text(32 * _QUOTE_CHARACTERS), "")
+                    text = next(reply.iter_text(_REFUSAL_CHARACTERS), "")
                     retry_after = reply.headers.get("Retry-After", "")
                     raise chat_replies.refusal(reply.status_code, reply.reason_phrase, text, retry_after)
                 yield reply
@@ -174,15 +173,9 @@ class ChatService(Brain):
             raise BrainError(f"cannot reach {self._name} ({type(error).__name__})") from None
 
     def _describe(self, error: ServiceError) -> str:
-        quote = error.quote
-        if self._key:
-            # A local server's key may be any short word, which is no secret inside a longer one.
-            key = re.escape(self._key)
-            quote = re.sub(key if len(self._key) >= 8 else rf"\b{key}\b", "***", quote)
-        # A service that masks a key still shows both its ends.
-        quote = redacted(re.sub(r"[\w-]*\*{3,}[\w-]*", "***", quote[:_QUOTE_CHARACTERS]))
+        quote = safe_to_show(error.quote, self._key)
         wait = f"; try again in {error.wait:.0f} s" if error.wait >= 1 else ""
-        return f"{self._name} {error}{wait}" + (f" ({quote.strip()})" if quote.strip() else "")
+        return f"{self._name} {error}{wait}" + (f" ({quote})" if quote else "")
 
     def _messages(self, request: Request) -> list[dict[str, object]]:
         pictures = [

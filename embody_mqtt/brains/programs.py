@@ -11,12 +11,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from embody_mqtt.agent.redaction import redacted
 from embody_mqtt.brains import program_events
 from embody_mqtt.brains.brain import Brain, Progress, Request
 from embody_mqtt.brains.program_events import Failure, Reader, Step, ToolEnd, ToolStart
 from embody_mqtt.brains.program_run import Run, plain
-from embody_mqtt.brains.program_run import end_group as end_group
-from embody_mqtt.brains.redaction import redacted
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrainError
 from embody_mqtt.protocol import limits

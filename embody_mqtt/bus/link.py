@@ -26,6 +26,12 @@ FIRST_BACK_OFF_SECONDS = 0.1
 REFUSED_BACK_OFF_SECONDS = 5
 
 
+class _Paho(Client):
+    def _create_socket_connection(self) -> socket.socket:
+        # paho asks for the source address "", which the `create_connection` of a later Hermes cannot resolve.
+        return socket.create_connection((self.host, self.port), self.connect_timeout)
+
+
 class Will(NamedTuple):
     topic: str
     payload: str
@@ -68,7 +74,7 @@ class Link:
 
     def open(self) -> None:
         self.close()
-        client = self._client = Client(CallbackAPIVersion.VERSION2, f"embody-{secrets.token_hex(8)}")
+        client = self._client = _Paho(CallbackAPIVersion.VERSION2, f"embody-{secrets.token_hex(8)}")
         self._give_up.after(CONNECT_SECONDS)
         # Looking a name up, connecting and the TLS handshake all block.
         threading.Thread(target=self._dial, args=(client,), name="embody-dial", daemon=True).start()

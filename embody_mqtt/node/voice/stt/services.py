@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from embody_mqtt.agent.refusals import Route, cause_in, parsed, safe_to_show, text_at
 from embody_mqtt.config import Config
 from embody_mqtt.config.defaults import COMPATIBLE, required_default, takes_language_list
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.openai_names import OPENAI_URL, is_openai, lasting
-from embody_mqtt.node.voice.refusals import Route, cause_in, parsed, safe_to_show, text_at
 from embody_mqtt.node.voice.stt.recogniser import Recogniser, Samples, wav_bytes
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.protocol import State
 from websockets.sync.client import ClientConnection, connect
 
+from embody_mqtt.agent.refusals import cause_in, parsed, safe_to_show
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.refusals import cause_in, parsed, safe_to_show
 
 RATE = 24_000
 _INSTRUCTIONS = (

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 from pydantic import BaseModel
 
+from embody_mqtt.agent.refusals import cause_in, parsed, safe_to_show, text_at
 from embody_mqtt.config.defaults import COMPATIBLE, default_voices, required_default
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.voice.openai_names import OPENAI_URL, is_openai, lasting
-from embody_mqtt.node.voice.refusals import cause_in, parsed, safe_to_show, text_at
 from embody_mqtt.node.voice.tts.engine import Audio, Choice, from_pcm
 from embody_mqtt.node.voice.tts.visemes import Timeline, spelt_visemes, with_visemes
 
