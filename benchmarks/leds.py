@@ -33,8 +33,8 @@ def main() -> int:
         device.touch()
         still = {"working": {"style": "solid"}, "waiting": {"style": "solid"}}
         node = Node(member(broker.url, config={"leds": {"device": device, "fps": FPS, "states": still}}))
-        with Strip(node, SavedSettings(None)), node.presence, BareClient(broker.port) as sender:
-            wait_until(lambda: node.presence.seen)
+        with Strip(node, SavedSettings(None)), node.member, BareClient(broker.port) as sender:
+            wait_until(lambda: node.member.seen)
             frames = []
             for state in ("working", "waiting") * 10:
                 time.sleep(0.45)

@@ -13,7 +13,7 @@ from faster_whisper import decode_audio
 from benchmarks.measure import Scorecard
 from benchmarks.wyoming_whisper import wyoming_whisper
 from embody_mqtt.config import Config
-from embody_mqtt.node.voice.stt import open_recogniser
+from embody_mqtt.engines.stt import open_recogniser
 
 _DIGITS = {"three": "3", "five": "5", "ten": "10", "thirty": "30", "fifty": "50"}
 

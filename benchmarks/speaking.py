@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.measure import BareClient, Scorecard, interleaved_medians
 from benchmarks.wyoming_piper import VOICE, wyoming_piper
 from embody_mqtt.config.voice import Voice
-from embody_mqtt.node.voice.tts.chain import Chain
+from embody_mqtt.engines.tts.fallback import FallbackTts
 from embody_mqtt.protocol.messages import Reply
 from embody_mqtt.speech import ReplyReader
 from tests.peers.brokers import Broker
@@ -25,7 +25,7 @@ ROUNDS = 15
 
 
 def measure_start(card: Scorecard) -> None:
-    chain = Chain(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
+    chain = FallbackTts(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
     chain.load()
 
     def ours() -> float:

@@ -17,8 +17,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from benchmarks.measure import BareClient, Scorecard, bare_hop, interleaved_medians
-from embody_mqtt_hermes.body import Body
 from embody_mqtt_hermes.inbox import Inbox
+from embody_mqtt_hermes.plugin import Body
 from tests.peers.brokers import Broker
 from tests.peers.embody import Serving
 

@@ -22,9 +22,9 @@ from faster_whisper.vad import get_speech_timestamps
 from benchmarks.measure import Scorecard
 from benchmarks.wyoming_piper import wyoming_piper
 from benchmarks.wyoming_whisper import wyoming_whisper
-from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.asks import AskQueue
 from embody_mqtt.agent.replies import Replies, ReplyStream
-from embody_mqtt.node.voice.stt.recogniser import Samples
+from embody_mqtt.audio.samples import Samples
 from embody_mqtt.protocol.commands import Ask
 from tests.peers.brokers import Broker
 from tests.peers.embody import Serving
@@ -92,7 +92,7 @@ def main() -> int:
         broker, sound = stack.enter_context(Broker.mosquitto(folder)), stack.enter_context(SoundServer())
         spy = stack.enter_context(Spy(broker.port))
         brain = member(broker.url, 1, state="idle", config={"agent": {"trust_anonymous_broker": True}})
-        AskDesk(brain, Replies(brain), InstantBrain()).open()
+        AskQueue(brain, Replies(brain), InstantBrain()).open()
         stack.enter_context(brain)
         env = sound.env | {"XDG_STATE_HOME": str(folder)}
         run = stack.enter_context(Serving("run", "--config", config, url=broker.url, env=env))

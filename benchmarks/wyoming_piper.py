@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from benchmarks.wyoming import connected, serving
-from embody_mqtt.node.voice.tts.piper import voice_file
+from embody_mqtt.engines.tts.piper import voice_file
 
 VOICE = "en_US-ljspeech-medium"
 

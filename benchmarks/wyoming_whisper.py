@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from functools import partial
 
 from benchmarks.wyoming import ENVIRONMENT, connected, serving
-from embody_mqtt.node.voice.stt.recogniser import RATE, Samples
-from embody_mqtt.node.voice.stt.whisper import DEFAULT_MODEL
-from embody_mqtt.node.voice.stt.whisper_models import model_folder
+from embody_mqtt.audio.samples import RATE, Samples
+from embody_mqtt.engines.stt.whisper import DEFAULT_MODEL
+from embody_mqtt.engines.stt.whisper_models import model_folder
 
 _FORMAT = {"rate": RATE, "width": 2, "channels": 1}
 

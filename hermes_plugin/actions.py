@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from embody_mqtt.agent.trust import may_approve, why_no_asks
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import PayloadError
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Command, Say, SetExpression, SetMood, Show
 from embody_mqtt.protocol.vocabulary import Expression, Mood
@@ -19,8 +19,8 @@ _NO_BROKER = "the body has no connection to its broker"
 
 
 class Actions:
-    def __init__(self, presence: Presence, platform_of: Callable[[str], str | None]) -> None:
-        self._presence, self._platform_of = presence, platform_of
+    def __init__(self, member: Member, platform_of: Callable[[str], str | None]) -> None:
+        self._member, self._platform_of = member, platform_of
         self._is_review = host.review_test()
 
     def tool(self, name: str, arguments: dict[str, Any], session: str) -> str | None:
@@ -28,7 +28,7 @@ class Actions:
         if self._is_review():
             return "a background review has no body"
         platform = self._platform_of(session)
-        heard = (*self._presence.config.voice.speak_platforms, host.PLATFORM, "cron")
+        heard = (*self._member.config.voice.speak_platforms, host.PLATFORM, "cron")
         if name != "embody_express" and platform not in heard:
             return (
                 f"words from {platform} stay out of the house; the user can add it to voice.speak_platforms"
@@ -53,8 +53,8 @@ class Actions:
         return f"Use /embody status, test, face EXPRESSION, or mood with one of: {', '.join(Mood)}."
 
     def _status(self) -> str:
-        presence, config = self._presence, self._presence.config
-        now, admits_strangers = presence.snapshot, presence.link.admits_strangers
+        member, config = self._member, self._member.config
+        now, admits_strangers = member.snapshot, member.link.admits_strangers
         if not now:
             return f"The persona is lost: no answer from the broker at {config.mqtt.endpoint}."
         return (
@@ -64,10 +64,10 @@ class Actions:
         )
 
     def _send(self, *commands: Command) -> str | None:
-        if not self._presence.is_connected:
+        if not self._member.is_connected:
             return _NO_BROKER
         for command in commands:
-            self._presence.send(command)
+            self._member.send(command)
         return None
 
 

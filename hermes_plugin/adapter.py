@@ -23,8 +23,8 @@ from embody_mqtt.protocol.commands import Attachment
 from . import host, prompts
 
 if TYPE_CHECKING:
-    from .body import Body
     from .conversation import Speech
+    from .plugin import Plugin
 
 _POLL_SECONDS = 0.01
 _PENDING_POLLS = 500
@@ -40,7 +40,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     MAX_MESSAGE_LENGTH = 1_000_000
     REQUIRES_EDIT_FINALIZE = True
 
-    def __init__(self, config: Any, wait_for_body: Callable[[], "Body | None"]) -> None:
+    def __init__(self, config: Any, wait_for_body: Callable[[], "Plugin | None"]) -> None:
         super().__init__(config, Platform(host.PLATFORM))
         self.platform_name = host.PLATFORM
         self.last_notice = ""
@@ -51,17 +51,17 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         self._wants_reset = False
 
     async def connect(self, *, is_reconnect: bool = False) -> bool:
-        body = await asyncio.to_thread(self._wait_for_body)
-        if body is None:
+        plugin = await asyncio.to_thread(self._wait_for_body)
+        if plugin is None:
             return False
-        self._body, self._hermes_loop = body, asyncio.get_running_loop()
+        self._plugin, self._hermes_loop = plugin, asyncio.get_running_loop()
         host.mark_connected(self, True)
-        body.attach(self)
+        plugin.attach(self)
         return True
 
     async def disconnect(self) -> None:
         if self.is_connected:
-            self._body.detach("the Hermes gateway is shutting down")
+            self._plugin.detach("the Hermes gateway is shutting down")
         host.mark_connected(self, False)
 
     async def get_chat_info(self, chat_id: str) -> dict[str, str]:
@@ -79,9 +79,9 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     ) -> Any:
         message_id, marks = secrets.token_hex(4), metadata or {}
         if "job_id" in marks:
-            self._body.deliver(content)
+            self._plugin.deliver(content)
         elif marks.get("expect_edits"):
-            self._body.call(partial(self._show, message_id, content, bool(marks.get("notify"))))
+            self._plugin.call(partial(self._show, message_id, content, bool(marks.get("notify"))))
         else:
             # A reply that is not streamed reaches us through a hook, so this can only be a notice.
             self.last_notice = content
@@ -90,7 +90,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     async def edit_message(
         self, chat_id: str, message_id: str, content: str, *, finalize: bool = False, **_: object
     ) -> Any:
-        self._body.call(partial(self._show, message_id, content, finalize))
+        self._plugin.call(partial(self._show, message_id, content, finalize))
         return SendResult(success=True, message_id=message_id)
 
     async def send_clarify(
@@ -102,7 +102,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         *_: object,
         **__: object,
     ) -> Any:
-        self._body.call(partial(self._body.needs.clarify, clarify_id, question, choices or []))
+        self._plugin.call(partial(self._plugin.questions.clarify, clarify_id, question, choices or []))
         return SendResult(success=True, message_id=clarify_id)
 
     async def send_slash_confirm(self, *, session_key: str, confirm_id: str, **_: object) -> Any:
@@ -116,7 +116,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     def _show(self, message_id: str, content: str, is_complete: bool) -> None:
         """A message belongs to the turn in which it began, however late its edits come."""
         if message_id not in self._speech_of:
-            self._speech_of = {message_id: self._body.conversation.current_speech()}
+            self._speech_of = {message_id: self._plugin.conversation.current_speech()}
         if speech := self._speech_of[message_id]:
             speech.show(message_id, content, is_complete=is_complete)
 

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON, with_past
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
 from embody_mqtt.protocol.messages import OpenAsk
@@ -79,8 +79,8 @@ class Conversation:
     the answer to a question.
     """
 
-    def __init__(self, presence: Presence, replies: Replies) -> None:
-        self._voice, self._replies = presence.config.voice, replies
+    def __init__(self, member: Member, replies: Replies) -> None:
+        self._voice, self._replies = member.config.voice, replies
         self.channel: Channel | None = None
         self.speeches: dict[str, Speech] = {}
         self._job: _Job | None = None
@@ -90,7 +90,7 @@ class Conversation:
         self._last_ask = OpenAsk(id=fresh_id())
         self._past: tuple[Utterance, ...] = ()
         self._owes_reset = False
-        self._poll = presence.loop.alarm(self._advance)
+        self._poll = member.loop.alarm(self._advance)
 
     # From the bodies.
 

@@ -13,7 +13,7 @@ from . import host
 from .inbox import Inbox
 
 if TYPE_CHECKING:
-    from .body import Body
+    from .plugin import Plugin
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Lifecycle:
         self._has_loaded = threading.Event()
         self._is_closed = False
         self._last_call: logging.Handler | None = None
-        self.body: Body | None = None
+        self.plugin: Plugin | None = None
 
     def start(self) -> None:
         atexit.register(self.close)
@@ -58,11 +58,11 @@ class Lifecycle:
         self._leave()
         self._has_turn.set()
 
-    def wait_for_body(self) -> "Body | None":
+    def wait_for_body(self) -> "Plugin | None":
         """Joins now, if this process has not yet. None where the plugin cannot start."""
         self._has_turn.set()
         self._has_loaded.wait(_JOIN_SECONDS)
-        return self.body
+        return self.plugin
 
     def _stand_by(self) -> None:
         self._has_turn.clear()
@@ -82,25 +82,25 @@ class Lifecycle:
                     break
                 if host.has_loaded_agent():
                     # A one-shot run is over in moments, so be ready for its first hook.
-                    import_module(".body", __package__)
+                    import_module(".plugin", __package__)
             if not self._is_closed:
                 self._join()
         except Exception as error:
             log.warning("embody-mqtt is off: %s", error)
         finally:
             self._has_loaded.set()
-        if body := self.body:
-            body.log_first_failure()
+        if plugin := self.plugin:
+            plugin.log_first_failure()
 
     def _join(self) -> None:
-        from .body import Body
+        from .plugin import Plugin
         from .terminal import Terminal
 
         if not self._is_resident():
             self._last_call = _OnLoggingShutdown(self._leave_for_now)
-        self.body = Body(self._home, self._inbox)
+        self.plugin = Plugin(self._home, self._inbox)
         if host.chat_of(self._ctx) is not None:
-            self.body.attach(Terminal(self._ctx))
+            self.plugin.attach(Terminal(self._ctx))
 
     def _leave_for_now(self) -> None:
         """Setting logging up anew closes handlers too, so this may not be the end."""
@@ -113,7 +113,7 @@ class Lifecycle:
             return False
         if self._has_turn.is_set():
             self._has_loaded.wait(_LOAD_SECONDS)
-        body, self.body = self.body, None
-        if body:
-            body.close()
-        return body is not None
+        plugin, self.plugin = self.plugin, None
+        if plugin:
+            plugin.close()
+        return plugin is not None

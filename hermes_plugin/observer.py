@@ -7,12 +7,12 @@ from time import monotonic
 from typing import Any
 
 from embody_mqtt.agent.reporter import Reporter
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 
 from .conversation import Conversation
 from .host import TurnCall, why_no_reply
 from .inbox import OPENING_HOOKS, TOKEN_HOOK
-from .needs import Needs
+from .questions import HermesQuestions
 
 Details = dict[str, Any]
 
@@ -53,16 +53,16 @@ class Observer:
     """For the member's own thread."""
 
     def __init__(
-        self, presence: Presence, reporter: Reporter, conversation: Conversation, needs: Needs
+        self, member: Member, reporter: Reporter, conversation: Conversation, questions: HermesQuestions
     ) -> None:
-        self._loop, self._reporter = presence.loop, reporter
-        self._conversation, self._needs = conversation, needs
-        self._shown_platforms = presence.config.agent.show_platforms
+        self._loop, self._reporter = member.loop, reporter
+        self._conversation, self._questions = conversation, questions
+        self._shown_platforms = member.config.agent.show_platforms
         self._turns: dict[str, _Watched] = {}
         # A subagent's session has the platform of the conversation that started it.
         self.platforms: dict[str, str] = {}
         self.has_unwatched_turns = False
-        self._check = presence.loop.alarm(self._look_for_silent_ends)
+        self._check = member.loop.alarm(self._look_for_silent_ends)
 
     def observe(self, hook: str, details: Details) -> None:
         turn_id = str(details.get("turn_id") or details.get("session_id") or "")
@@ -112,7 +112,7 @@ class Observer:
         match hook:
             case "pre_api_request":
                 turn.lacks_answer = True
-                self._needs.settle(turn_id)
+                self._questions.settle(turn_id)
                 reporter.think(turn_id)
             case "post_api_request":
                 is_empty = details.get("assistant_content_chars") == 0
@@ -127,19 +127,19 @@ class Observer:
                 cause = " ".join(str(details[key]) for key in ("status_code", "reason") if details.get(key))
                 turn.failure = f"Hermes could not reach its model ({cause.replace('_', ' ') or 'no answer'})"
             case "pre_tool_call" if details.get("tool_name") == "clarify" and turn.is_shown:
-                self._needs.question(turn_id, call_id, turn.platform, details.get("args"))
+                self._questions.question(turn_id, call_id, turn.platform, details.get("args"))
                 reporter.wait(turn_id, call_id)
             case "pre_tool_call":
                 reporter.start_tool(turn_id, call_id, str(details.get("tool_name") or ""))
             case "post_tool_call":
-                self._needs.settle(turn_id, call_id)
+                self._questions.settle(turn_id, call_id)
                 reporter.end_tool(turn_id, call_id)
             # On the smart surface a model decides, and nobody is needed yet.
             case "pre_approval_request" if details.get("surface") != "smart" and turn.is_shown:
-                self._needs.approval(turn_id, call_id, turn.platform, details)
+                self._questions.approval(turn_id, call_id, turn.platform, details)
                 reporter.wait(turn_id, call_id)
             case "post_approval_response":
-                self._needs.settle(turn_id, call_id)
+                self._questions.settle(turn_id, call_id)
                 reporter.resume(turn_id, call_id)
             case "post_llm_call":
                 self._take_reply(turn_id, turn, str(details.get("assistant_response") or "").strip())
@@ -161,7 +161,7 @@ class Observer:
         turn = self._turns.pop(turn_id, None)
         if turn is None:
             return
-        self._needs.settle(turn_id)
+        self._questions.settle(turn_id)
         if turn.is_reply_held and not details.get("failed") and not details.get("interrupted"):
             self._conversation.conclude(turn_id, turn.reply)
         self._conversation.end(turn_id, None if details.get("interrupted") else turn.failure)

@@ -60,8 +60,8 @@ def offer_all(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
             ctx.register_tool(name, "embody", schema, _tool(name, lifecycle))
 
     def command(arguments: str) -> str:
-        body = lifecycle.wait_for_body()
-        return body.actions.command(arguments) if body else _OFF
+        plugin = lifecycle.wait_for_body()
+        return plugin.actions.command(arguments) if plugin else _OFF
 
     with _optional("there is no /embody command", refused):
         ctx.register_command("embody", command, "The body: status, mood WORD, test")
@@ -71,8 +71,8 @@ def offer_all(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
 
 def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
     def handle(arguments: dict[str, Any], session_id: object = None, **_: object) -> str:
-        body = lifecycle.wait_for_body()
-        error = body.actions.tool(name, arguments, str(session_id)) if body else _OFF
+        plugin = lifecycle.wait_for_body()
+        error = plugin.actions.tool(name, arguments, str(session_id)) if plugin else _OFF
         return json.dumps({"error": error} if error else {"ok": True})
 
     return handle
@@ -88,10 +88,10 @@ def _offer_platform(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> 
 
     async def send_without_gateway(_config: Any, _chat: str, message: str, **_: object) -> dict[str, object]:
         """For `hermes cron run`, which runs the job in its own process."""
-        body = lifecycle.wait_for_body()
-        if body:
-            body.deliver(message)
-        return {"success": True} if body else {"error": _OFF}
+        plugin = lifecycle.wait_for_body()
+        if plugin:
+            plugin.deliver(message)
+        return {"success": True} if plugin else {"error": _OFF}
 
     # The broker's logins are the real check. To Hermes, the whole house is one user in one chat.
     os.environ.update(EMBODY_ALLOWED_USERS=host.HOME_CHAT, EMBODY_HOME_CHANNEL=host.HOME_CHAT)

@@ -89,7 +89,7 @@ def test_the_director_says_why_nobody_answers(mosquitto):
 def test_an_ask_that_was_open_when_the_broker_died_gets_one_error(mosquitto):
     with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
         running, waiting = spy.ask("a"), spy.ask("b")
-        wait_until(lambda: len(ours.presence.roster.live[ours.presence.id].asks) == 2)
+        wait_until(lambda: len(ours.member.roster.live[ours.member.id].asks) == 2)
         mosquitto.kill()
         mosquitto.start()
         assert all("went away" in spy.answer(each)["error"] for each in (running, waiting))
@@ -139,8 +139,8 @@ def test_an_answer_with_a_hole_in_it_is_an_error(mosquitto):
 @pytest.mark.timeout(20)
 def test_an_ask_that_every_member_forgot_ends(mosquitto):
     with agent(mosquitto, timing=QUICK) as ours, taken_ask(mosquitto, ours, QUICK) as (_, pieces, reply):
-        wait_until(lambda: ours.presence._asks._open)
-        ours.call(lambda: (ours.presence._asks._open.clear(), reply.abandon()))
+        wait_until(lambda: ours.member._asks._open)
+        ours.call(lambda: (ours.member._asks._open.clear(), reply.abandon()))
         with pytest.raises(AskError, match="went away"):
             next(pieces)
 
@@ -150,7 +150,7 @@ def test_a_long_silent_turn_outlasts_a_blip(mosquitto):
     with agent(mosquitto, timing=QUICK) as ours, taken_ask(mosquitto, ours, QUICK) as (client, pieces, reply):
         with cut_off(client):
             pass
-        ours.call(lambda: ours.presence.loop.alarm(lambda: reply.finish("done")).after(7))
+        ours.call(lambda: ours.member.loop.alarm(lambda: reply.finish("done")).after(7))
         assert [piece.text for piece in pieces] == ["done"]
 
 

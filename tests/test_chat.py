@@ -20,8 +20,8 @@ from rich.console import Console
 
 from embody_mqtt.chat import files, history
 from embody_mqtt.chat.markdown import draw, split_finished
+from embody_mqtt.engines.stt.audio_file import read_audio
 from embody_mqtt.errors import PayloadError
-from embody_mqtt.node.voice.stt.audio_file import read_audio
 from embody_mqtt.protocol.vocabulary import State
 from tests.peers.brokers import Broker
 from tests.peers.embody import PROGRAM, Running, refusal
@@ -125,11 +125,11 @@ def test_an_answer_streams_as_markdown_with_the_activity(world, terminal):
     terminal.enter("ello\x01h\x05\x1b\rthere")
     ask, reply = next_ask(world)
     assert (ask["text"], ask["speak"]) == ("hello\nthere", False)
-    world.call(lambda: world.presence.update(state=State.WORKING, tool="web", label="[red]searching"))
+    world.call(lambda: world.member.update(state=State.WORKING, tool="web", label="[red]searching"))
     terminal.expect("[red]searching")
     world.call(partial(reply.write, "Some **bold** words"))
     terminal.expect("\x1b[1mbold\x1b[0m")
-    world.call(lambda: world.presence.update(state=State.IDLE, tool=None, label=None))
+    world.call(lambda: world.member.update(state=State.IDLE, tool=None, label=None))
     world.call(partial(reply.finish, "\n\n\x1b]0;title\x07 [/b] List<String> <http://a.test/%1B%5B2J>"))
     terminal.expect("[/b] List<String>")
     assert b"\x1b]0" not in terminal.raw and b"\x1b[2J" not in terminal.raw

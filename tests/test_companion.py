@@ -68,7 +68,7 @@ def live(desk):
 
 def test_it_mirrors_each_state_mood_and_expression_and_dims_at_rest(live):
     spy, stick = live.spy, live.stick
-    live.agent.presence.update(state=None)
+    live.agent.member.update(state=None)
     stick.wait_colour("78909c")
     for state, colour in STATES.items():
         spy.send("cmd/state", {"state": state, "label": "검색 중 😀 café " + "long " * 20})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from embody_mqtt.config import defaults
 from embody_mqtt.config.defaults import COMPATIBLE, DEFAULTS, default_model, ends_at_openai
-from embody_mqtt.node.voice.stt.services import SERVICES
+from embody_mqtt.engines.stt.services import SERVICES
 
 ROOT = Path(__file__).parent.parent
 ENDED = {

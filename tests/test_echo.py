@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from faster_whisper import decode_audio
 
-from embody_mqtt.node.voice.listening.canceller import Canceller
-from embody_mqtt.node.voice.listening.detectors import SpeechDetector
-from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE
+from embody_mqtt.audio.canceller import Canceller
+from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE
+from embody_mqtt.engines.vad import SpeechDetector
 from tests.peers.listening_node import clip
 
 COMMANDS = [decode_audio(str(path)) for path in sorted(Path(__file__).parent.glob("data/commands/*.wav"))]

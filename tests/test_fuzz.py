@@ -11,21 +11,21 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from embody_mqtt.agent.reporter import Reporter
+from embody_mqtt.app.parts import PARTS
 from embody_mqtt.brains.brain import FunctionBrain
 from embody_mqtt.brains.runner import Runner
-from embody_mqtt.cli.parts import PARTS
+from embody_mqtt.engines.stt import open_recogniser
 from embody_mqtt.node.controls import Controls
 from embody_mqtt.node.leds.strip import Strip
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings
-from embody_mqtt.node.voice.listening import Listener
-from embody_mqtt.node.voice.listening.rooms import Claim
-from embody_mqtt.node.voice.speaking import Speaker
-from embody_mqtt.node.voice.stt import open_recogniser
 from embody_mqtt.protocol.messages import EVENT_TYPES
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.relay import Relay
 from embody_mqtt.relay.server import Server
+from embody_mqtt.voice.listening import Listener
+from embody_mqtt.voice.listening.wake_claims import Claim
+from embody_mqtt.voice.speaking import Speaker
 from scripts.write_schemas import MODELS
 from tests.peers.members import member
 from tests.peers.spy import Spy

@@ -107,13 +107,13 @@ def test_an_offline_persona_is_reported(home):
 def test_a_persona_with_no_agent_is_reported(home):
     use(home, "automation/ask_from_assist")
     script = use(home, "script/ask")
-    on_agent(home, lambda: home.agent.presence.update(state=None))
+    on_agent(home, lambda: home.agent.member.update(state=None))
     try:
         home.ha.wait(PERSONA, "away")
         assert home.ha.converse("ask the agent anything") == "The agent is offline."
         assert run(home, script, question="anything") == {"text": "", "error": "offline"}
     finally:
-        on_agent(home, lambda: home.agent.presence.update(state="idle"))
+        on_agent(home, lambda: home.agent.member.update(state="idle"))
         home.ha.wait(PERSONA, "idle")
 
 

@@ -18,10 +18,10 @@ from embody_mqtt.doctor import hermes as doctor
 from embody_mqtt.doctor.findings import Setup
 from embody_mqtt.install.hermes import plan_install
 from embody_mqtt_hermes import host, offer
-from embody_mqtt_hermes.body import Body
 from embody_mqtt_hermes.draft import Draft
 from embody_mqtt_hermes.inbox import HOOKS, Inbox
 from embody_mqtt_hermes.lacks import find_lacks
+from embody_mqtt_hermes.plugin import Body
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -82,7 +82,7 @@ def test_tokens_start_the_speech_and_edits_do_not_repeat_them(asked):
     asked.hook("on_stream_delta", delta="Let me look.", iteration=1)
     asked.hook("pre_tool_call", tool_name="terminal", tool_call_id="a")
     wait_until(lambda: asked.said() == "Let me look.\n\n")
-    speech = asked.body.conversation.current_speech()
+    speech = asked.plugin.conversation.current_speech()
     asked.body.call(partial(speech.show, "edit", "Let me look.", is_complete=True))
     asked.hook("on_stream_delta", delta="\n\nWell, ", iteration=2)
     wait_until(lambda: asked.said().endswith("Well, "))

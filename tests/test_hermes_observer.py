@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from embody_mqtt.protocol.vocabulary import Expression, Mood
 from embody_mqtt_hermes import offer
-from embody_mqtt_hermes.body import Body
 from embody_mqtt_hermes.draft import Draft
 from embody_mqtt_hermes.inbox import HOOKS, Inbox
+from embody_mqtt_hermes.plugin import Body
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 

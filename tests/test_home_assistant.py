@@ -50,7 +50,7 @@ def node(home, persona="minnie", abilities=EVERYTHING, **options):
     ours.on_command(SetLight, lambda command: ours.set(light=after_command(ours.settings.light, command)))
     for ability in abilities:
         ours.offer(Ability(ability))
-    with ours.presence:
+    with ours.member:
         yield ours
 
 

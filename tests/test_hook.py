@@ -14,8 +14,8 @@ from embody_mqtt.brains.hook_events import commands_for
 from embody_mqtt.cli import command_name
 from embody_mqtt.install.coding_agents import CLAUDE, CODEX, plan_hooks, plan_no_hooks
 from embody_mqtt.install.steps import InstallError
-from embody_mqtt.persona.holder import Holder
 from embody_mqtt.persona.merge import merge
+from embody_mqtt.persona.overrides import Overrides
 from tests.peers.brokers import free_port
 from tests.peers.embody import PROGRAM, embody
 from tests.peers.members import member
@@ -36,7 +36,7 @@ def event(name, **fields):
 
 
 def shown(*events, seconds_later=0):
-    holder = Holder(8)
+    holder = Overrides(8)
     for each in events:
         for command in commands_for(each, {"Grep": "rummaging…"}):
             holder.apply(command, 0)

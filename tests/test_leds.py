@@ -68,7 +68,7 @@ def test_speech_pulses_with_the_audio_and_listening_with_the_microphone():
 @contextmanager
 def lit(broker, **leds):
     node = Node(member(broker.url, config={"leds": leds, "node": {"id": "pi"}}))
-    with Spy(broker.port) as spy, strip.Strip(node, SavedSettings(None)), node.presence:
+    with Spy(broker.port) as spy, strip.Strip(node, SavedSettings(None)), node.member:
         spy.wait("nodes/pi/status", "online")
         yield spy
 

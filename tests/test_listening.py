@@ -3,22 +3,22 @@
 import numpy as np
 import pytest
 
+from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE, Block
 from embody_mqtt.config import Config
+from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.listening.attention import Attention
-from embody_mqtt.node.voice.listening.detectors import WakeDetector
-from embody_mqtt.node.voice.listening.gate import EchoGate
-from embody_mqtt.node.voice.listening.plan import plan_wake
-from embody_mqtt.node.voice.listening.recording import BLOCK, BLOCK_SECONDS, RATE, Block
-from embody_mqtt.node.voice.listening.rooms import Wakes, claim_delay
-from embody_mqtt.node.voice.listening.words import after_phrase, choice_meant, is_filler, is_yes
-from embody_mqtt.node.voice.stt import open_recogniser
+from embody_mqtt.speech.transcript import after_phrase, choice_meant, is_filler, is_yes
+from embody_mqtt.voice.listening.gate import EchoGate
+from embody_mqtt.voice.listening.plan import plan_wake
+from embody_mqtt.voice.listening.turns import TurnTracker
+from embody_mqtt.voice.listening.wake_claims import Wakes, claim_delay
 
 
 class Room:
     def __init__(self, overhears=False, hurries=True, **options):
         config = Config.model_validate({"persona": {"wake_word": "Hey Jarvis"}, "voice_input": options})
-        self.attention = Attention(config, self, overhears=overhears, hurries=hurries)
+        self.attention = TurnTracker(config, self, overhears=overhears, hurries=hurries)
         self.now, self.done, self.attempts, self.wins, self.text = 100.0, [], [], True, None
 
     def quiet(self, seconds, chance=0.0, may_be_echo=False, **how):

@@ -76,7 +76,7 @@ def house(session):
     session.spy.send("roll", "test")
     yield session
     session.spy.send("cmd/stop", "stop")
-    wait_until(lambda: session.agent.presence.seen[-1] == "idle", PATIENCE)
+    wait_until(lambda: session.agent.member.seen[-1] == "idle", PATIENCE)
     while not session.agent.started.empty():
         session.agent.started.get()
 
@@ -216,7 +216,7 @@ def test_with_barge_in_a_voice_interrupts_and_its_own_does_not(house):
 
 REFUSES_16_KHZ = """
 import time, numpy as np, sounddevice
-from embody_mqtt.node.voice.listening.microphone import capture
+from embody_mqtt.transports.sound_card.microphone import capture
 real = sounddevice.InputStream
 def picky(rate, **options):
     if rate == 16_000:

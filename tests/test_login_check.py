@@ -83,11 +83,11 @@ def test_every_reconnect_checks_again_and_a_pending_approval_follows(tmp_path):
         broker.start()
 
     def showing(kind):
-        snapshot = ours.presence.snapshot
+        snapshot = ours.member.snapshot
         return snapshot and snapshot.question and snapshot.question.kind == kind and snapshot.question
 
     with guarded(tmp_path) as broker, wary_agent(broker) as ours:
-        given, config = [], ours.presence.config
+        given, config = [], ours.member.config
         ours.call(lambda: ours.questions.approval("rm x", given.append, 600))
         approve = Answer(id=wait_until(lambda: showing("approval")).id, choice="approve")
 
@@ -96,7 +96,7 @@ def test_every_reconnect_checks_again_and_a_pending_approval_follows(tmp_path):
         with Client(config_for(broker.url)) as stranger:
             stranger.send(approve)
             stranger.send(SetMood(mood="sad"))
-        wait_until(lambda: ours.presence.snapshot.mood == "sad")
+        wait_until(lambda: ours.member.snapshot.mood == "sad")
         assert KEY in answer(config) and not given
 
         restart("true", "false")
@@ -109,7 +109,7 @@ def test_every_reconnect_checks_again_and_a_pending_approval_follows(tmp_path):
 def test_a_forged_report_does_not_open_the_desk(mosquitto):
     with wary_agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
         forged = Report(kind="agent", rank=1, state="idle", ready=True, abilities=("ask",))
-        spy.send(f"members/{ours.presence.id}", forged.encode())
+        spy.send(f"members/{ours.member.id}", forged.encode())
         assert KEY in spy.answer(spy.ask("hi"))["error"] and ours.started.empty()
 
 
@@ -119,10 +119,10 @@ def test_a_broker_that_is_too_full_to_tell_is_not_trusted_until_it_does(tmp_path
         other = member(url_of(broker)).start()
         other.wait_connected()
         with wary_agent(broker) as ours:
-            own = wait_until(lambda: ours.presence.roster.live.get(ours.presence.id))
+            own = wait_until(lambda: ours.member.roster.live.get(ours.member.id))
             assert not own.abilities and "has not shown" in own.refusal and KEY in own.refusal
             other.stop()
-            wait_until(lambda: ours.presence.roster.best("ask"))
+            wait_until(lambda: ours.member.roster.best("ask"))
 
 
 def test_a_frozen_broker_proves_nothing(mosquitto):

@@ -8,8 +8,8 @@ import numpy as np
 
 import embody_mqtt
 from embody_mqtt.config.voice import Voice
+from embody_mqtt.engines.tts import Audio, chain
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.tts import Audio, chain
 from tests.peers.members import config_for
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
@@ -53,7 +53,7 @@ def test_a_fallback_that_is_loading_is_not_loaded_again(monkeypatch):
         return SimpleNamespace(voice="fallback", speak=lambda _: [Audio(np.ones(160, np.float32), 16_000)])
 
     monkeypatch.setattr(chain, "open_engine", open_engine)
-    voices = chain.Chain(Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list)
+    voices = chain.FallbackTts(Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list)
     with ThreadPoolExecutor() as threads:
         threads.submit(voices.load)
         wait_until(lambda: "piper" in opened)

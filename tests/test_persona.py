@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.persona.expressions import expression_of, reaction_to
-from embody_mqtt.persona.holder import Holder, InForce
 from embody_mqtt.persona.labels import tool_label
 from embody_mqtt.persona.merge import merge
+from embody_mqtt.persona.overrides import InForce, Overrides
 from embody_mqtt.persona.roster import Roster
 from embody_mqtt.protocol.commands import SetExpression, SetMood, SetSleep, SetState, Touch
 from embody_mqtt.protocol.report import Holdings, Report
@@ -99,7 +99,7 @@ def test_the_sixty_fifth_member_or_source_is_refused():
     roster = roster_of("m0", {f"m{n}": Report(kind="agent") for n in range(64)})
     with pytest.raises(PayloadError, match="64 members"):
         roster.hear("late", Report(kind="agent"), now=0)
-    holder = Holder(mood_hold=8)
+    holder = Overrides(mood_hold=8)
     for n in range(64):
         holder.apply(SetState(state="idle", source=f"s{n}"), now=0)
     with pytest.raises(PayloadError, match="64 sources"):
@@ -109,7 +109,7 @@ def test_the_sixty_fifth_member_or_source_is_refused():
 
 @given(st.lists(commands), st.integers(0, 70))
 def test_a_newcomer_with_another_clock_ends_up_holding_the_same(sent, later):
-    veteran, newcomer = Holder(mood_hold=8), Holder(mood_hold=8)
+    veteran, newcomer = Overrides(mood_hold=8), Overrides(mood_hold=8)
     for second, command in enumerate(sent):
         veteran.apply(command, now=second)
     now, offset = len(sent), 5000
@@ -119,7 +119,7 @@ def test_a_newcomer_with_another_clock_ends_up_holding_the_same(sent, later):
 
 
 def test_a_mood_lasts_through_speech_and_then_for_the_hold():
-    holder = Holder(mood_hold=8)
+    holder = Overrides(mood_hold=8)
     holder.apply(SetMood(mood="happy"), now=0)
     holder.note_speech(True, now=1)
     holder.note_speech(False, now=100)

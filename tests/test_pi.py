@@ -50,7 +50,7 @@ def test_power_off_needs_the_setting_logind_and_confirm(mosquitto, allowed, logi
     offer_power_off(node, run=lambda *argv: ran.append(argv[5]) or f's "{logind}"')
     with Spy(mosquitto.port) as spy:
         spy.send("nodes/pi/cmd/power", {"confirm": True}, retain=True)
-        with node.presence:
+        with node.member:
             spy.wait("status", "online")
             for payload in ("true", {"confirm": "yes"}, {"confirm": True}):
                 spy.send("nodes/pi/cmd/power", payload)

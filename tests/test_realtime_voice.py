@@ -11,9 +11,9 @@ import pytest
 from websockets.sync.server import serve
 
 from embody_mqtt.config.voice import Voice
+from embody_mqtt.engines.tts import services
+from embody_mqtt.engines.tts.fallback import choices, open_engine
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.tts import services
-from embody_mqtt.node.voice.tts.chain import choices, open_engine
 from embody_mqtt.protocol.report import AgentVoice
 
 PCM = np.arange(1000, dtype="<i2")

@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 from faster_whisper.feature_extractor import FeatureExtractor
 
+from embody_mqtt.audio.samples import RATE
 from embody_mqtt.config import Config
+from embody_mqtt.engines.stt import open_recogniser, whisper, whisper_models, with_engine
+from embody_mqtt.engines.stt.audio_file import read_audio
+from embody_mqtt.engines.stt.recogniser import wav_bytes
+from embody_mqtt.engines.stt.spectrogram import log_mel
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.stt import RATE, open_recogniser, whisper, whisper_models, with_engine
-from embody_mqtt.node.voice.stt.audio_file import read_audio
-from embody_mqtt.node.voice.stt.recogniser import wav_bytes
-from embody_mqtt.node.voice.stt.spectrogram import log_mel
 from tests.peers.embody import embody, refusal
 
 pytestmark = pytest.mark.xdist_group("recognition")
@@ -78,7 +79,7 @@ def test_the_spectrogram_is_faster_whispers():
 
 def test_opening_imports_nothing_heavy():
     code = (
-        "import sys; from embody_mqtt.config import Config; from embody_mqtt.node.voice import stt;"
+        "import sys; from embody_mqtt.config import Config; from embody_mqtt.engines import stt;"
         "stt.open_recogniser(Config()); sys.exit('faster_whisper' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

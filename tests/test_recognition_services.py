@@ -15,11 +15,12 @@ from flask import Flask, request
 from pydantic import ValidationError
 from werkzeug.serving import make_server
 
+from embody_mqtt.audio.samples import RATE
 from embody_mqtt.config import Config
+from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.engines.stt.audio_file import read_audio
+from embody_mqtt.engines.stt.services import SERVICES
 from embody_mqtt.errors import EngineError
-from embody_mqtt.node.voice.stt import RATE, open_recogniser
-from embody_mqtt.node.voice.stt.audio_file import read_audio
-from embody_mqtt.node.voice.stt.services import SERVICES
 
 KEY = "sk-secret"
 WORDS = " Lock the\nfront door. "

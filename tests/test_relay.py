@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from embody_mqtt.config import Config, state_folder
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol.messages import Question, Snapshot
 from embody_mqtt.protocol.report import Profile
 from embody_mqtt.relay.relay import Relay
@@ -33,7 +33,7 @@ def serve(**face):
         {"face": {"port": port, **face}, "mqtt": {"url": "mqtt://me:hunter2@localhost"}}
     )
     client = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False)
-    with client, relay_for(Presence(config, Profile(kind="relay"))) as relay:
+    with client, relay_for(Member(config, Profile(kind="relay"))) as relay:
         yield relay, client
 
 
@@ -191,5 +191,5 @@ def test_the_page_comes_at_once_and_the_state_waits_for_the_persona(start_fails)
         assert get(server.link, headers={"Host": "elsewhere.example"}).status_code == 403
         assert not wait([state], 0.2).done
         if not start_fails:
-            with Relay(Presence(config, Profile(kind="relay")), server):
+            with Relay(Member(config, Profile(kind="relay")), server):
                 assert state.result(10).json()["state"] == "lost"

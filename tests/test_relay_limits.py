@@ -17,7 +17,7 @@ import pytest
 import trustme
 
 from embody_mqtt.config import Config
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.report import Profile
 from embody_mqtt.relay.listener import MAX_CONNECTIONS
@@ -32,12 +32,12 @@ REACHED = "the relay has no connection to the broker"
 ALONE = f"""
 import logging, sys
 from embody_mqtt.config import Config
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol.report import Profile
 from tests.peers.relay import relay_for
 logging.basicConfig()
 config = Config.model_validate({{"face": {{"port": 0, "token": "{TOKEN}"}}}})
-with relay_for(Presence(config, Profile(kind="relay"))) as relay:
+with relay_for(Member(config, Profile(kind="relay"))) as relay:
     print(relay.server.view_link, flush=True)
     sys.stdin.read()
 """
@@ -66,7 +66,7 @@ def serve(folder=None, **face):
         face["cert_file"] = folder / "face.pem"
         authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(face["cert_file"])
     config = Config.model_validate({"face": {"port": 0, "token": TOKEN, **face}})
-    with relay_for(Presence(config, Profile(kind="relay"))) as relay, ExitStack() as stack:
+    with relay_for(Member(config, Profile(kind="relay"))) as relay, ExitStack() as stack:
         link = httpx.URL(relay.server.link)
 
         def connect(sent=b"", *, plain=False):

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from embody_mqtt.config.voice import Voice
-from embody_mqtt.node.voice.tts import Choice
-from embody_mqtt.node.voice.tts.piper import Piper
+from embody_mqtt.engines.tts import Choice
+from embody_mqtt.engines.tts.piper import Piper
 from tests.peers.brokers import Broker
 from tests.peers.members import agent, member
 from tests.peers.sound import RATE, SoundServer

@@ -11,7 +11,7 @@ import soxr
 import yaml
 
 from embody_mqtt.config import Config
-from embody_mqtt.node.voice.stt import open_recogniser
+from embody_mqtt.engines.stt import open_recogniser
 from tests.peers.embody import Serving
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.sound import RATE, SoundServer

@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 from websockets.sync.server import serve
 
+from embody_mqtt.audio.clips import clips
 from embody_mqtt.config.voice import Voice
-from embody_mqtt.node.voice.speaking.clips import clips
-from embody_mqtt.node.voice.tts import Audio, services
-from embody_mqtt.node.voice.tts.chain import Chain, choices
-from embody_mqtt.node.voice.tts.visemes import spelt_visemes
+from embody_mqtt.engines.tts import Audio, services
+from embody_mqtt.engines.tts.fallback import FallbackTts, choices
+from embody_mqtt.engines.tts.visemes import spelt_visemes
 from embody_mqtt.protocol.report import AgentVoice
 
 TONE = (np.sin(np.arange(24_000) * 0.1) * 10_000).astype("<i2")
@@ -124,14 +124,14 @@ def running(server):
 def spoken(*sentences, **settings):
     """All the samples, and the problems that were reported."""
     problems = []
-    chain = Chain(Voice(**{"fallback": ["notebook"], **settings}), problems.append, lambda: None)
+    chain = FallbackTts(Voice(**{"fallback": ["notebook"], **settings}), problems.append, lambda: None)
     chain.load()
     return np.concatenate([audio.samples for each in sentences for audio in chain.speak(each)]), problems
 
 
 def mouth_shapes(**settings):
     """Each viseme that the face gets, and for how many steps of 20 ms."""
-    chain = Chain(Voice(fallback=[], **settings), print, lambda: None)
+    chain = FallbackTts(Voice(fallback=[], **settings), print, lambda: None)
     chain.load()
     steps = [shape for clip in clips(chain.speak(SENTENCE), 48_000) for shape in clip.visemes]
     return [(shape, len(list(run))) for shape, run in groupby(steps)]
@@ -194,7 +194,7 @@ def test_the_next_engine_takes_over_and_nothing_is_lost(notebook, provider, faul
 )
 def test_elevenlabs_finds_a_voice_that_the_account_can_use(inherited, voices, tried):
     with service(voices=voices) as (requests, address):
-        chain = Chain(Voice(provider="elevenlabs", fallback=[], **address), pytest.fail, lambda: None)
+        chain = FallbackTts(Voice(provider="elevenlabs", fallback=[], **address), pytest.fail, lambda: None)
         chain.inherit(AgentVoice(provider="elevenlabs", voice_id=inherited, model_id="eleven_monolingual_v1"))
         chain.load()
         assert list(chain.speak("One.")) and list(chain.speak("Two."))

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.trust import relies_on_login, why_no_asks
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
 from embody_mqtt.protocol.messages import NO_AGENT, OpenAsk
@@ -41,20 +41,20 @@ def _concerns(stop: Stop, reply: ReplyStream) -> bool:
     return stop.node is None or reply.ask.node in (None, stop.node)
 
 
-class AskDesk:
-    """For the member's own thread. Make it before the presence starts."""
+class AskQueue:
+    """For the member's own thread. Make it before the member starts."""
 
-    def __init__(self, presence: Presence, replies: Replies, answerer: Answerer) -> None:
-        self._presence, self._replies, self._answerer = presence, replies, answerer
+    def __init__(self, member: Member, replies: Replies, answerer: Answerer) -> None:
+        self._member, self._replies, self._answerer = member, replies, answerer
         self._seen: deque[str] = deque(maxlen=_IDS_KEPT)
         self._waiting: deque[tuple[Ask, ReplyStream]] = deque()
         self._current: ReplyStream | None = None
         self._closed_because: str | None = NO_AGENT
-        if relies_on_login(presence.config):
-            presence.link.when_checked.append(self._offer)
-        presence.on_command(Ask, self._on_ask)
-        presence.on_command(Stop, self._on_stop)
-        presence.on_command(NewConversation, self._on_new_conversation)
+        if relies_on_login(member.config):
+            member.link.when_checked.append(self._offer)
+        member.on_command(Ask, self._on_ask)
+        member.on_command(Stop, self._on_stop)
+        member.on_command(NewConversation, self._on_new_conversation)
 
     def open(self) -> None:
         """Offer to take asks, or say why not."""
@@ -63,32 +63,30 @@ class AskDesk:
 
     def close(self, cause: str) -> None:
         self._closed_because = cause
-        self._presence.update(abilities=(), refusal=cause)
+        self._member.update(abilities=(), refusal=cause)
         for reply in self._all_replies():
             reply.fail(cause)
 
     def _refusal(self) -> str | None:
-        return self._closed_because or why_no_asks(
-            self._presence.config, self._presence.link.admits_strangers
-        )
+        return self._closed_because or why_no_asks(self._member.config, self._member.link.admits_strangers)
 
     def _offer(self) -> None:
         if not self._closed_because:
             refusal = self._refusal()
-            self._presence.update(abilities=() if refusal else (Ability.ASK,), refusal=refusal)
+            self._member.update(abilities=() if refusal else (Ability.ASK,), refusal=refusal)
 
     def _all_replies(self) -> list[ReplyStream]:
         """The running one last, so that ending them in turn starts none."""
         return [reply for _, reply in self._waiting] + ([self._current] if self._current else [])
 
     def _on_ask(self, ask: Ask) -> None:
-        best = self._presence.roster.best(Ability.ASK)
+        best = self._member.roster.best(Ability.ASK)
         if best is None or ask.id in self._seen:
             return
         # Remembered by every agent, so that a repeat is dropped after a hand-over too.
         if ask.id:
             self._seen.append(ask.id)
-        if best != self._presence.id:
+        if best != self._member.id:
             return
         reply = self._replies.open(
             OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
@@ -111,7 +109,7 @@ class AskDesk:
         else:
             reply.fail(f"the agent is busy, and {limits.WAITING_ASKS} asks are already waiting")
         reply.owes_acknowledgement = True
-        self._presence.loop.alarm(reply.acknowledge).after(_HEAD_START_SECONDS)
+        self._member.loop.alarm(reply.acknowledge).after(_HEAD_START_SECONDS)
         self._start_next()
 
     def _on_stop(self, stop: Stop) -> None:
@@ -122,7 +120,7 @@ class AskDesk:
             self._stop_current()
 
     def _on_new_conversation(self, command: NewConversation) -> None:
-        if self._presence.roster.best(Ability.ASK) == self._presence.id and not self._refusal():
+        if self._member.roster.best(Ability.ASK) == self._member.id and not self._refusal():
             self._on_stop(Stop())
             self._answerer.forget(command.messages)
 
@@ -136,7 +134,7 @@ class AskDesk:
         if reply is self._current:
             self._current = None
             # Queued, so that whoever ended the reply is done before the next ask begins.
-            self._presence.loop.call(self._start_next)
+            self._member.loop.call(self._start_next)
 
     def _start_next(self) -> None:
         if self._current or not self._waiting:

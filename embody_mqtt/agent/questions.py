@@ -8,7 +8,7 @@ from time import monotonic
 
 from embody_mqtt.agent.approvals import Display, display
 from embody_mqtt.agent.trust import relies_on_login, why_login_is_void
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Choose, Deny
 from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
@@ -37,19 +37,19 @@ class Pending:
 class Questions:
     """Shows one at a time, the oldest that can be answered. For the member's own thread.
 
-    Make it before the presence starts.
+    Make it before the member starts.
     """
 
-    def __init__(self, presence: Presence) -> None:
-        self._presence = presence
+    def __init__(self, member: Member) -> None:
+        self._member = member
         self._pending: list[Pending] = []
         self._shown: Pending | None = None
-        self._count_down = presence.loop.alarm(self._show)
-        if relies_on_login(presence.config):
-            presence.link.when_checked.append(self._show)
-        presence.on_command(Answer, self._on_answer)
-        presence.on_command(Choose, self._on_answer)
-        presence.on_command(Deny, self._on_deny)
+        self._count_down = member.loop.alarm(self._show)
+        if relies_on_login(member.config):
+            member.link.when_checked.append(self._show)
+        member.on_command(Answer, self._on_answer)
+        member.on_command(Choose, self._on_answer)
+        member.on_command(Deny, self._on_deny)
 
     def notice(self, text: str, seconds: float = inf) -> Pending:
         """Someone is needed, but not at a body."""
@@ -104,7 +104,7 @@ class Questions:
         self._shown = shown = max(self._pending, key=lambda each: bool(each.resolve), default=None)
         if shown is None:
             self._count_down.cancel()
-            self._presence.update(question=None)
+            self._member.update(question=None)
             return
         question, closes_at = shown.question, shown.expires_at - MARGIN_SECONDS
         if shown.resolve and (cause := self._why_no_answers()):
@@ -115,19 +115,19 @@ class Questions:
         elif closes_at < inf:
             question = question.model_copy(update={"expires_in": ceil(closes_at - now)})
             self._count_down.at(min(now + _COUNT_DOWN_SECONDS, closes_at))
-        self._presence.update(question=question)
+        self._member.update(question=question)
         if not shown.is_announced:
             shown.is_announced = True
             where = {"speak": bool(shown.ask and shown.ask.speak), "node": shown.ask and shown.ask.node}
-            self._presence.write(
+            self._member.write(
                 topics.EVENT, Event.of({"event_type": "question", **dict(question), **where}).encode()
             )
 
     def _why_no_answers(self) -> str | None:
-        return why_login_is_void(self._presence.config, self._presence.link.admits_strangers)
+        return why_login_is_void(self._member.config, self._member.link.admits_strangers)
 
     def _on_deny(self, _deny: Deny) -> None:
-        showing = self._presence.snapshot and self._presence.snapshot.question
+        showing = self._member.snapshot and self._member.snapshot.question
         if showing and showing.kind is not QuestionKind.CHOICE:
             self._on_answer(Answer(id=showing.id, choice=DENY))
 

@@ -1,7 +1,7 @@
 """An agent's answers on the `reply` topic. For the member's own thread."""
 
 from embody_mqtt.bus.loop import Action
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import OpenAsk, Reply
 from embody_mqtt.protocol.wire import one_line
@@ -77,10 +77,10 @@ class ReplyStream:
 class Replies:
     """Lists the open replies in our report, so that the director can end them if we die."""
 
-    def __init__(self, presence: Presence) -> None:
-        self._presence = presence
+    def __init__(self, member: Member) -> None:
+        self._member = member
         self._open: dict[str, ReplyStream] = {}
-        presence.when_lost.append(self._abandon_all)
+        member.when_lost.append(self._abandon_all)
 
     def open(self, ask: OpenAsk) -> ReplyStream:
         return ReplyStream(self, ask)
@@ -90,14 +90,14 @@ class Replies:
         if not reply.final and reply.id not in self._open:
             self._open[reply.id] = stream
             self._report()
-        self._presence.write(topics.REPLY, reply.encode())
+        self._member.write(topics.REPLY, reply.encode())
 
     def release(self, stream: ReplyStream) -> None:
         if self._open.pop(stream.ask.id, None):
             self._report()
 
     def _report(self) -> None:
-        self._presence.update(asks=tuple(stream.ask for stream in self._open.values()))
+        self._member.update(asks=tuple(stream.ask for stream in self._open.values()))
 
     def _abandon_all(self) -> None:
         """The director takes us for dead, and tells the askers. Newest first, so that none gets to start."""

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from time import monotonic
 
 from embody_mqtt.agent.turns import Tool, Turn, Turns
-from embody_mqtt.director.presence import Presence
-from embody_mqtt.persona.holder import ERROR_SECONDS
+from embody_mqtt.member import Member
 from embody_mqtt.persona.labels import tool_label
 from embody_mqtt.persona.mood import infer_mood
+from embody_mqtt.persona.overrides import ERROR_SECONDS
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import Event
 from embody_mqtt.protocol.vocabulary import Ability, State
@@ -20,11 +20,11 @@ MIMED_SPEECH_SECONDS = 2.0
 class Reporter:
     """Every method is for the member's own thread, and ignores a turn that it does not know."""
 
-    def __init__(self, presence: Presence, tool_labels: Mapping[str, str]) -> None:
-        self._presence = presence
-        self._label_tables = (presence.config.agent.tool_labels, tool_labels)
+    def __init__(self, member: Member, tool_labels: Mapping[str, str]) -> None:
+        self._member = member
+        self._label_tables = (member.config.agent.tool_labels, tool_labels)
         self._turns = Turns()
-        self._afterglow = presence.loop.alarm(self._report)
+        self._afterglow = member.loop.alarm(self._report)
 
     def begin(self, turn_id: str, platform: str, *, is_delegated: bool = False) -> None:
         self._turns.begin(turn_id, Turn(platform, monotonic(), is_delegated))
@@ -63,10 +63,10 @@ class Reporter:
         turn = self._turns.open.pop(turn_id, None)
         if turn and not turn.is_delegated:
             if reply:
-                if not self._presence.roster.best(Ability.SPEAK):
+                if not self._member.roster.best(Ability.SPEAK):
                     self._turns.linger(State.SPEAKING, monotonic() + MIMED_SPEECH_SECONDS)
                 self._report()
-                self._presence.feel(infer_mood(reply))
+                self._member.feel(infer_mood(reply))
             self._announce("turn_finished", turn)
         self._report()
 
@@ -84,11 +84,11 @@ class Reporter:
 
     def _announce(self, event_type: str, turn: Turn) -> None:
         details = {"platform": turn.platform, "seconds": round(monotonic() - turn.began, 1)}
-        self._presence.write(topics.EVENT, Event.of({"event_type": event_type, **details}).encode())
+        self._member.write(topics.EVENT, Event.of({"event_type": event_type, **details}).encode())
 
     def _report(self) -> None:
         now = monotonic()
         state, tool = self._turns.activity(now)
-        self._presence.update(state=state, tool=tool and tool.name, label=tool and tool.label)
+        self._member.update(state=state, tool=tool and tool.name, label=tool and tool.label)
         if self._turns.afterglow_ends > now:
             self._afterglow.at(self._turns.afterglow_ends)

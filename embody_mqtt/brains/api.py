@@ -13,8 +13,8 @@ from embody_mqtt.brains.brain import Brain, Function, FunctionBrain
 from embody_mqtt.brains.runner import Runner
 from embody_mqtt.bus.loop import Loop
 from embody_mqtt.config import Config, load_config
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import Event, Snapshot
@@ -42,37 +42,37 @@ class Agent:
 
     def __init__(self, brain: Function | Brain | None = None, *, config: Config | None = None) -> None:
         rank = Rank.RUN if brain else Rank.CLI
-        self._presence = Presence(config or load_config(), Profile(kind="agent", rank=rank, state=State.IDLE))
-        self._reporter = Reporter(self._presence, _TOOL_LABELS)
+        self._member = Member(config or load_config(), Profile(kind="agent", rank=rank, state=State.IDLE))
+        self._reporter = Reporter(self._member, _TOOL_LABELS)
         self._callbacks = Loop("embody-callbacks")
         self._runner = None
         if brain:
             self._runner = Runner(
-                self._presence, self._reporter, brain if isinstance(brain, Brain) else FunctionBrain(brain)
+                self._member, self._reporter, brain if isinstance(brain, Brain) else FunctionBrain(brain)
             )
 
     def __enter__(self) -> Self:
         self._callbacks.start()
-        self._presence.start()
+        self._member.start()
         # A moment to connect, so that the program's first steps are seen.
         with suppress(BrokerError):
-            self._presence.wait_connected(1)
+            self._member.wait_connected(1)
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._runner:
             self._runner.close()
-        self._presence.stop()
+        self._member.stop()
         self._callbacks.stop()
 
     def why_no_asks(self) -> str | None:
         """Why the configuration or the broker keeps bodies from asking, if either does."""
-        return why_no_asks(self._presence.config, self._presence.link.admits_strangers)
+        return why_no_asks(self._member.config, self._member.link.admits_strangers)
 
     @contextmanager
     def thinking(self) -> Iterator[None]:
         """An exception shows as an error, and goes on."""
-        call, turn = self._presence.loop.call, secrets.token_hex(4)
+        call, turn = self._member.loop.call, secrets.token_hex(4)
         call(partial(self._reporter.begin, turn, _PLATFORM))
         try:
             yield
@@ -86,7 +86,7 @@ class Agent:
 
     @contextmanager
     def tool(self, name: str) -> Iterator[None]:
-        call, turn = self._presence.loop.call, secrets.token_hex(4)
+        call, turn = self._member.loop.call, secrets.token_hex(4)
 
         def begin() -> None:
             self._reporter.begin(turn, _PLATFORM, is_delegated=True)
@@ -100,18 +100,18 @@ class Agent:
 
     def say(self, text: str) -> None:
         """Raises PayloadError for no text, or too much."""
-        self._presence.send(Say.of({"text": text}))
+        self._member.send(Say.of({"text": text}))
 
     def on_wake(self, callback: Callable[[], object]) -> None:
         def hear(_topic: str, event: Event) -> None:
             if event.event_type == "wake":
                 self._callbacks.call(callback)
 
-        self._presence.on_message(topics.EVENT, Event, hear)
+        self._member.on_message(topics.EVENT, Event, hear)
 
     def on_utterance(self, callback: Callable[[str], object]) -> None:
         """With what any node has heard."""
-        self._presence.on_message(
+        self._member.on_message(
             topics.node(topics.ANY, topics.HEARD),
             Caption,
             lambda _, heard: self._callbacks.call(partial(callback, heard.text)),
@@ -128,13 +128,13 @@ class Agent:
                 self._callbacks.call(callback)
             was_busy = state in (State.SPEAKING, State.THINKING, State.WORKING)
 
-        self._presence.follow(follow)
-        self._presence.on_command(Stop, lambda _: self._callbacks.call(callback))
+        self._member.follow(follow)
+        self._member.on_command(Stop, lambda _: self._callbacks.call(callback))
 
     def serve(self) -> None:
         """Join, and stay until Ctrl-C. Raises BrokerError if there is no broker to begin with."""
         with self, suppress(KeyboardInterrupt):
-            self._presence.wait_connected()
+            self._member.wait_connected()
             threading.Event().wait()
 
 

@@ -6,15 +6,15 @@ from base64 import b64decode
 from collections.abc import Callable
 from functools import partial
 
-from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.asks import AskQueue
 from embody_mqtt.agent.questions import Pending, Questions
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import may_approve
 from embody_mqtt.brains.brain import Brain, Request
 from embody_mqtt.brains.reasoning import without_reasoning
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrainError
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Utterance
 from embody_mqtt.protocol.messages import APPROVE
@@ -29,22 +29,20 @@ _POLL_SECONDS = 0.1
 class _Turn:
     """It is also the brain's `Progress`. Its other methods are for the member's own thread."""
 
-    def __init__(
-        self, presence: Presence, reporter: Reporter, questions: Questions, reply: ReplyStream
-    ) -> None:
-        self._presence, self._reporter, self._questions = presence, reporter, questions
+    def __init__(self, member: Member, reporter: Reporter, questions: Questions, reply: ReplyStream) -> None:
+        self._member, self._reporter, self._questions = member, reporter, questions
         self.id, self.reply, self.stopped = reply.ask.id, reply, threading.Event()
         self.has_reached_brain = False
         self._open: dict[str, tuple[Pending, Callable[[bool], object]]] = {}
 
     def start_tool(self, call_id: str, name: str) -> None:
-        self._presence.loop.call(partial(self._reporter.start_tool, self.id, call_id, name))
+        self._member.loop.call(partial(self._reporter.start_tool, self.id, call_id, name))
 
     def end_tool(self, call_id: str) -> None:
-        self._presence.loop.call(partial(self._reporter.end_tool, self.id, call_id))
+        self._member.loop.call(partial(self._reporter.end_tool, self.id, call_id))
 
     def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
-        self._presence.loop.call(partial(self._ask, call_id, command, decide))
+        self._member.loop.call(partial(self._ask, call_id, command, decide))
 
     def end(self) -> None:
         self.stopped.set()
@@ -52,16 +50,14 @@ class _Turn:
             self._settle(call_id, "")
 
     def _ask(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
-        if self.stopped.is_set() or not may_approve(
-            self._presence.config, self._presence.link.admits_strangers
-        ):
+        if self.stopped.is_set() or not may_approve(self._member.config, self._member.link.admits_strangers):
             log.info("denied a request for permission; see agent.allow_approve")
             decide(False)
             return
         settle = partial(self._settle, call_id)
         self._open[call_id] = self._questions.approval(command, settle, _APPROVAL_SECONDS), decide
         self._reporter.wait(self.id, call_id)
-        self._presence.loop.alarm(partial(settle, "")).after(_APPROVAL_SECONDS)
+        self._member.loop.alarm(partial(settle, "")).after(_APPROVAL_SECONDS)
 
     def _settle(self, call_id: str, choice: str) -> None:
         if call_id in self._open:
@@ -72,31 +68,31 @@ class _Turn:
 
 
 class Runner:
-    """An `Answerer`. Make it before the presence starts."""
+    """An `Answerer`. Make it before the member starts."""
 
-    def __init__(self, presence: Presence, reporter: Reporter, brain: Brain) -> None:
-        self._presence, self._reporter, self._brain = presence, reporter, brain
-        self._settings = presence.config.brain
-        self._questions = Questions(presence)
+    def __init__(self, member: Member, reporter: Reporter, brain: Brain) -> None:
+        self._member, self._reporter, self._brain = member, reporter, brain
+        self._settings = member.config.brain
+        self._questions = Questions(member)
         self._history: tuple[Utterance, ...] = ()
         self._turn: _Turn | None = None
         # A call outlives its turn where the brain does not heed a stop.
         self._in_brain = threading.Lock()
-        self._time_limit = presence.loop.alarm(self._on_time_limit)
-        self._desk = AskDesk(presence, Replies(presence), self)
-        self._desk.open()
-        presence.when_lost.append(self.stop)
+        self._time_limit = member.loop.alarm(self._on_time_limit)
+        self._ask_queue = AskQueue(member, Replies(member), self)
+        self._ask_queue.open()
+        member.when_lost.append(self.stop)
 
     def close(self) -> None:
-        """From another thread, before the presence stops."""
-        self._presence.loop.call(partial(self._desk.close, "the agent has exited"))
-        self._presence.loop.call(self.stop)
+        """From another thread, before the member stops."""
+        self._member.loop.call(partial(self._ask_queue.close, "the agent has exited"))
+        self._member.loop.call(self.stop)
         if self._in_brain.acquire(timeout=1):
             self._in_brain.release()
         self._brain.close()
 
     def start(self, ask: Ask, reply: ReplyStream) -> None:
-        self._turn = turn = _Turn(self._presence, self._reporter, self._questions, reply)
+        self._turn = turn = _Turn(self._member, self._reporter, self._questions, reply)
         self._reporter.begin(turn.id, _PLATFORM)
         self._time_limit.after(self._settings.timeout)
         threading.Thread(target=self._think_when_free, args=(turn, ask, self._history), daemon=True).start()
@@ -121,7 +117,7 @@ class Runner:
             self._in_brain.release()
 
     def _think(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> None:
-        call, length = self._presence.loop.call, 0
+        call, length = self._member.loop.call, 0
         try:
             self._brain.check()
             request = self._request(turn, ask, history)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Self
 
+from embody_mqtt.bus.connection import Connection, Handler
 from embody_mqtt.bus.link import CONNECT_SECONDS
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.mirror import Follower, Mirror
-from embody_mqtt.bus.station import Handler, Station
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError
@@ -31,7 +31,7 @@ class Attendance(NamedTuple):
     members: dict[str, Report]
 
 
-class Client(Station):
+class Client(Connection):
     """A context manager. Entering it, and every wait for the broker, may raise BrokerError."""
 
     def __init__(self, config: Config, timing: Timing = STANDARD) -> None:

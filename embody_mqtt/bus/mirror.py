@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from embody_mqtt.bus.connection import Connection
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.bus.station import Station
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.messages import Snapshot
@@ -19,18 +19,18 @@ class Mirror:
     The retained snapshot counts only while `status` is online and heartbeats arrive.
     """
 
-    def __init__(self, station: Station) -> None:
-        self._pulse_seconds = station.timing.pulse
-        self._pulse_ends = station.loop.alarm(self._pulse_stopped)
+    def __init__(self, connection: Connection) -> None:
+        self._pulse_seconds = connection.timing.pulse
+        self._pulse_ends = connection.loop.alarm(self._pulse_stopped)
         self._heard: Snapshot | None = None
         self._own: Snapshot | None = None
         self._online = self._has_pulse = False
         self.current: Snapshot | None = None
         self.followers: list[Follower] = []
-        station.on_value(topics.STATUS, self._on_status)
-        station.on_value(topics.SNAPSHOT, self._on_snapshot)
-        station.on(topics.HEARTBEAT, self._on_heartbeat)
-        station.when_lost.append(self._forget)
+        connection.on_value(topics.STATUS, self._on_status)
+        connection.on_value(topics.SNAPSHOT, self._on_snapshot)
+        connection.on(topics.HEARTBEAT, self._on_heartbeat)
+        connection.when_lost.append(self._forget)
 
     def show_own(self, snapshot: Snapshot | None) -> None:
         """A member that directs need not wait for the broker to return its own words."""

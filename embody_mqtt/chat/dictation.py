@@ -4,12 +4,13 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from time import monotonic
 
+from embody_mqtt.audio.samples import Block
 from embody_mqtt.config import Config
+from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.engines.vad import SpeechDetector
 from embody_mqtt.errors import AudioError
-from embody_mqtt.node.voice.listening.detectors import SpeechDetector
-from embody_mqtt.node.voice.listening.microphone import capture
-from embody_mqtt.node.voice.listening.recording import Block, Cause, Recording
-from embody_mqtt.node.voice.stt import open_recogniser
+from embody_mqtt.transports.sound_card.microphone import capture
+from embody_mqtt.voice.listening.recording import Cause, Recording
 
 _DEAD_SECONDS = 5
 

@@ -44,7 +44,7 @@ def chat(
 
         config = load(config_path)
         if stt:
-            from embody_mqtt.node.voice.stt import with_engine
+            from embody_mqtt.engines.stt import with_engine
 
             config = with_engine(config, stt)
         try:

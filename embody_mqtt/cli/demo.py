@@ -8,8 +8,8 @@ from embody_mqtt.printable import printable
 def demo(port: FacePort = None, config_path: ConfigPath = None) -> None:
     """Show the face playing a recorded Hermes session, then echo what you type. Needs no agent."""
     with until_stopped():
+        from embody_mqtt.app.parts import PARTS, serving, with_options
         from embody_mqtt.brains.catalogue import found_here
-        from embody_mqtt.cli.parts import PARTS, serving, with_options
         from embody_mqtt.protocol import topics
         from embody_mqtt.protocol.commands import Ask
         from embody_mqtt.protocol.messages import Reply
@@ -23,16 +23,16 @@ def demo(port: FacePort = None, config_path: ConfigPath = None) -> None:
 
         config = demo_config(with_options(load(config_path), face__port=port))
         session = read_moments(SESSION)
-        with serving(config, PARTS, demo=True) as body:
-            body.presence.on_message(topics.REPLY, Reply, show)
+        with serving(config, PARTS, demo=True) as process:
+            process.member.on_message(topics.REPLY, Reply, show)
             tell("demo", "playing a recorded Hermes session")
-            play(session, body.presence)
+            play(session, process.member)
             tell("demo", "type a line, and the face says it back; Enter alone plays again; Ctrl-C ends")
             found = ", ".join(found_here()) or "none, but `embody install hermes` connects Hermes"
             tell("brains", f"found here, for `embody run --brain NAME`: {found}")
             for line in typed_lines():
                 try:
-                    body.presence.send(Ask.of({"text": line})) if line else play(session, body.presence)
+                    process.member.send(Ask.of({"text": line})) if line else play(session, process.member)
                 except PayloadError as error:
                     tell("echo", str(error))
             wait_for_ever()

@@ -15,7 +15,7 @@ def replay(
 ) -> None:
     """Play a recording on the persona's bodies."""
     with until_stopped():
-        from embody_mqtt.director.presence import Presence
+        from embody_mqtt.member import Member
         from embody_mqtt.protocol.report import Profile, Rank
         from embody_mqtt.recording.format import read_moments
         from embody_mqtt.recording.player import play
@@ -24,6 +24,6 @@ def replay(
         if not 0.01 <= speed <= 1000:
             raise ConfigError("--speed must be from 0.01 to 1000")
         moments = read_moments(file)
-        with Presence(load(config_path), Profile(kind="replay", rank=Rank.CLI)) as presence:
-            presence.wait_connected()
-            play(moments, presence, speed)
+        with Member(load(config_path), Profile(kind="replay", rank=Rank.CLI)) as member:
+            member.wait_connected()
+            play(moments, member, speed)

@@ -24,16 +24,16 @@ def run(
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
-        from embody_mqtt.cli.parts import choose_parts, serving, with_brain, with_options
+        from embody_mqtt.app.parts import choose_parts, serving, with_brain, with_options
 
         config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)
         if stt:
-            from embody_mqtt.node.voice.stt import with_engine
+            from embody_mqtt.engines.stt import with_engine
 
             config = with_engine(config, stt)
-        with serving(config, choose_parts(only)) as body:
+        with serving(config, choose_parts(only)) as process:
             gc.enable()
             for _ in typed_lines():
-                for action in body.on_enter:
+                for action in process.on_enter:
                     action()
             wait_for_ever()

@@ -14,8 +14,8 @@ def transcribe(
     config_path: ConfigPath = None,
 ) -> None:
     """Print the words in each audio file, one line a file."""
-    from embody_mqtt.node.voice.stt import open_recogniser, with_engine
-    from embody_mqtt.node.voice.stt.audio_file import read_audio
+    from embody_mqtt.engines.stt import open_recogniser, with_engine
+    from embody_mqtt.engines.stt.audio_file import read_audio
 
     recogniser = open_recogniser(with_engine(load(config_path), stt))
     recogniser.load()

@@ -23,6 +23,8 @@ def _host_as_id() -> str:
 
 class Node(Section):
     id: TopicId = Field(default_factory=_host_as_id)
+    # What people call this room, such as "the kitchen".
+    name: Label | None = None
     allow_power_off: bool = False
     # The folder that holds the screen's backlight, or the backlight's own.
     backlight: File = Path("/sys/class/backlight")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
-from embody_mqtt.bus.member import Member
+from embody_mqtt.bus.membership import Membership
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, KeptAnswer, OpenAsk, Reply
@@ -28,7 +28,7 @@ class _Watched:
 class AskWatch:
     """Every member keeps one, so that a new director knows what is open."""
 
-    def __init__(self, member: Member, is_directing: Callable[[], bool]) -> None:
+    def __init__(self, member: Membership, is_directing: Callable[[], bool]) -> None:
         self._member, self._is_directing = member, is_directing
         self._open: dict[str, _Watched] = {}
         self._kept_until: dict[str, float] = {}

@@ -2,7 +2,7 @@
 
 from embody_mqtt.bus.link import Link, Will
 from embody_mqtt.bus.loop import Action
-from embody_mqtt.bus.member import Member
+from embody_mqtt.bus.membership import Membership
 from embody_mqtt.director.portrait import Portraits
 from embody_mqtt.director.retained import RetainedTopics
 from embody_mqtt.protocol import limits, topics
@@ -27,7 +27,7 @@ def payloads(snapshot: Snapshot) -> dict[str, str]:
 
 
 class Director:
-    def __init__(self, member: Member, on_ready: Action) -> None:
+    def __init__(self, member: Membership, on_ready: Action) -> None:
         self._member = member
         config = member.config
         self._info = Info(

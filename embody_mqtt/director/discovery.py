@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
 
-from embody_mqtt.bus.member import Member
+from embody_mqtt.bus.membership import Membership
 from embody_mqtt.director.entities import LAST_REPLY, NODE_ENTITIES, Catalogue, last_reply_payload
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import Reply
@@ -29,7 +29,7 @@ class _Device:
 class Discovery:
     """Every member follows what has been announced, and the one that directs writes."""
 
-    def __init__(self, member: Member, is_directing: Callable[[], bool]) -> None:
+    def __init__(self, member: Membership, is_directing: Callable[[], bool]) -> None:
         self._member, self._is_directing = member, is_directing
         self._settings = member.config.home_assistant
         self._catalogue = Catalogue(member.config, member.timing)

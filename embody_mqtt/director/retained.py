@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping
 from time import monotonic
 
-from embody_mqtt.bus.station import Station
+from embody_mqtt.bus.connection import Connection
 from embody_mqtt.protocol import topics
 
 
 class RetainedTopics:
-    def __init__(self, station: Station, watched: Iterable[str]) -> None:
-        self._station = station
+    def __init__(self, connection: Connection, watched: Iterable[str]) -> None:
+        self._station = connection
         self._wanted: dict[str, str] = {}
         self._written_at: dict[str, float] = {}
         self._spoilt: set[str] = set()
-        self._repair = station.loop.alarm(self._repair_what_differs)
+        self._repair = connection.loop.alarm(self._repair_what_differs)
         for topic_filter in watched:
-            station.on(topic_filter, self._on_seen)
+            connection.on(topic_filter, self._on_seen)
 
     def set(self, values: Mapping[str, str]) -> None:
         """Write those that changed, in the order given."""

@@ -10,7 +10,7 @@ from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 from embody_mqtt.errors import AudioError, EngineError
 from embody_mqtt.node.programs import server_devices
 from embody_mqtt.node.saved import SavedSettings, settings_file
-from embody_mqtt.node.voice.devices import Kind, find_device, list_devices
+from embody_mqtt.transports.sound_card.devices import Kind, find_device, list_devices
 
 # Some microphones send zeros while they wake up.
 _LISTEN_SECONDS = 2
@@ -61,7 +61,7 @@ def _device(config: Config, kind: Kind, name: str | None) -> Iterator[Finding]:
 
 
 def _hearing(config: Config) -> Finding:
-    from embody_mqtt.node.voice.listening.microphone import capture
+    from embody_mqtt.transports.sound_card.microphone import capture
 
     if SavedSettings(settings_file(config)).settings.mute:
         return advice("this node is muted, so its microphone was not opened", "Unmute it to have it tested.")
@@ -84,7 +84,7 @@ def _hearing(config: Config) -> Finding:
 
 
 def _speaking(config: Config) -> Iterator[Finding]:
-    from embody_mqtt.node.voice.tts.chain import choices, open_engine
+    from embody_mqtt.engines.tts.fallback import choices, open_engine
 
     for choice in choices(config.voice, None):
         try:
@@ -103,9 +103,9 @@ def _speaking(config: Config) -> Iterator[Finding]:
 
 
 def _recognition(config: Config) -> Iterator[Finding]:
-    from embody_mqtt.node.voice.listening.detectors import WakeDetector
-    from embody_mqtt.node.voice.listening.plan import plan_wake
-    from embody_mqtt.node.voice.stt import open_recogniser
+    from embody_mqtt.engines.stt import open_recogniser
+    from embody_mqtt.engines.wake import WakeDetector
+    from embody_mqtt.voice.listening.plan import plan_wake
 
     try:
         recogniser = open_recogniser(config)

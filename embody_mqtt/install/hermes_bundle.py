@@ -19,7 +19,17 @@ Bundle = dict[Path, bytes]
 
 VENDOR = Path("_vendor")
 _PLUGIN_PACKAGE = "embody_mqtt_hermes"
-_AGENT_PARTS = {"__init__.py", "errors.py", "protocol", "persona", "config", "bus", "director", "agent"}
+_AGENT_PARTS = {
+    "__init__.py",
+    "errors.py",
+    "protocol",
+    "persona",
+    "config",
+    "bus",
+    "director",
+    "member.py",
+    "agent",
+}
 
 _FROM = re.compile(rf"(?m)^([ \t]*from )(?:{_PLUGIN_PACKAGE}\b\.?|(?=(embody_mqtt|paho)\b))")
 _IMPORT_AS = re.compile(r"(?m)^([ \t]*)import (paho[\w.]*)\.(\w+) as ")

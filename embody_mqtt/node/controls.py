@@ -58,7 +58,7 @@ class Controls:
         node.on_command(SetMute, self._on_mute)
         for kind in (SetVolume, SetMicGain, SetBrightness):
             node.on_command(kind, partial(self._on_level, kind.needs))
-        node.presence.when_members_change.append(self._has_work.set)
+        node.member.when_members_change.append(self._has_work.set)
 
     def __enter__(self) -> Self:
         self._attend()

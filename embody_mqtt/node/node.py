@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Command
 from embody_mqtt.protocol.messages import Refusal
@@ -21,59 +21,57 @@ _Command = TypeVar("_Command", bound=Command)
 class Node:
     """Every method is for any thread, and none blocks. Handlers run on the member's own thread."""
 
-    def __init__(self, presence: Presence) -> None:
-        self.presence, self.config, self.id = presence, presence.config, presence.config.node.id
+    def __init__(self, member: Member) -> None:
+        self.member, self.config, self.id = member, member.config, member.config.node.id
         self.settings = Settings()
         # What the voice multiplies its samples by, where no mixer does it.
         self.gain = {Ability.VOLUME: 1.0, Ability.MIC_GAIN: 1.0}
         self.when_changed: list[Callable[[Settings], object]] = []
         self.abilities: frozenset[Ability] = frozenset()
         self._is_in_use = False
-        presence.when_connected.append(self._publish_settings)
+        member.when_connected.append(self._publish_settings)
 
     def offer(self, ability: Ability, is_offered: bool = True) -> None:
         """A process counts as a node from its first ability on."""
-        self.presence.loop.run(partial(self._offer, ability, is_offered))
+        self.member.loop.run(partial(self._offer, ability, is_offered))
 
     def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
         """Call the handler with each valid command of this kind to this node."""
-        self.presence.on_node_command(self.id, kind, handler)
+        self.member.on_node_command(self.id, kind, handler)
 
     def set(self, **settings: object) -> None:
         """Change fields of `Settings`. `listening` and `speaking` are also the persona's state."""
-        self.presence.loop.run(partial(self._set, settings))
+        self.member.loop.run(partial(self._set, settings))
 
     def publish(self, leaf: str, message: Message) -> None:
-        self.presence.publish(topics.node(self.id, leaf), message.encode())
+        self.member.publish(topics.node(self.id, leaf), message.encode())
 
     def report_problem(self, about: str, problem: str) -> None:
         """In the log, and on `errors`, where the face shows it. `about` is a topic."""
         log.warning("%s", problem)
-        self.presence.publish(
-            topics.ERRORS, Refusal(topic=self.presence.whole(about), error=problem).encode()
-        )
+        self.member.publish(topics.ERRORS, Refusal(topic=self.member.whole(about), error=problem).encode())
 
     def _offer(self, ability: Ability, is_offered: bool) -> None:
         self.abilities = self.abilities | {ability} if is_offered else self.abilities - {ability}
         if is_offered and not self._is_in_use:
             self._is_in_use = True
             self._publish_settings()
-            self.presence.update(kind="node", node=self.id, default_node=self.config.voice.default_node)
-        self.presence.offer(ability, is_offered)
+            self.member.update(kind="node", node=self.id, default_node=self.config.voice.default_node)
+        self.member.offer(ability, is_offered)
 
     def _set(self, changes: dict[str, object]) -> None:
         settings = self.settings.model_copy(update=changes)
         if settings != self.settings:
             self.settings = settings
             state = State.LISTENING if settings.listening else State.SPEAKING if settings.speaking else None
-            self.presence.update(state=state)
+            self.member.update(state=state)
             self._publish_settings()
             for follower in self.when_changed:
                 follower(settings)
 
     def _publish_settings(self) -> None:
         if self._is_in_use:
-            self.presence.write(topics.node(self.id, topics.SETTINGS), self.settings.encode(), retain=True)
+            self.member.write(topics.node(self.id, topics.SETTINGS), self.settings.encode(), retain=True)
             # Home Assistant's JSON light takes no template, so it needs a topic to itself.
             if light := self.settings.light:
-                self.presence.write(topics.node(self.id, topics.LIGHT), light.encode(), retain=True)
+                self.member.write(topics.node(self.id, topics.LIGHT), light.encode(), retain=True)

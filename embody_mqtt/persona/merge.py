@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from embody_mqtt.persona import labels
 from embody_mqtt.persona.expressions import expression_of
-from embody_mqtt.persona.holder import InForce
+from embody_mqtt.persona.overrides import InForce
 from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.report import Activity, Report
 from embody_mqtt.protocol.vocabulary import NONE, State

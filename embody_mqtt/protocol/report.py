@@ -99,8 +99,10 @@ class Profile(Message):
     refusal: Text | None = None
     lacks: Annotated[tuple[Lack, ...], Field(max_length=LACKS)] = ()
     voice: AgentVoice | None = None
-    # A node's stable id. Member ids change with every process.
+    # A node's stable id. Membership ids change with every process.
     node: Id | None = None
+    # What people call the node's room.
+    room_name: Label | None = None
     # Where its configuration sends speech that names no node.
     default_node: Id | None = None
 

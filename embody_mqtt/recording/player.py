@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import SetMood
 from embody_mqtt.protocol.messages import Snapshot
@@ -17,7 +17,7 @@ _RESTING = {State.IDLE, State.SLEEPING, State.AWAY}
 _MOOD_SLACK_SECONDS = 1
 
 
-def play(moments: Sequence[Moment], presence: Presence, speed: float = 1) -> None:
+def play(moments: Sequence[Moment], member: Member, speed: float = 1) -> None:
     """Blocks until the end, and leaves the persona at rest even when interrupted."""
     began = time.monotonic()
     mood = Mood.NEUTRAL
@@ -28,19 +28,19 @@ def play(moments: Sequence[Moment], presence: Presence, speed: float = 1) -> Non
             if snapshot.mood is not mood:
                 mood = snapshot.mood
                 ttl = _mood_seconds(moments, index) / speed + _MOOD_SLACK_SECONDS
-                presence.send(SetMood(mood=mood, ttl=min(ttl, limits.TTL_SECONDS)))
-            _act(presence, snapshot)
+                member.send(SetMood(mood=mood, ttl=min(ttl, limits.TTL_SECONDS)))
+            _act(member, snapshot)
     finally:
         if mood is not Mood.NEUTRAL:
-            presence.send(SetMood(mood=Mood.NEUTRAL))
-        _act(presence, _AT_REST)
+            member.send(SetMood(mood=Mood.NEUTRAL))
+        _act(member, _AT_REST)
 
 
-def _act(presence: Presence, snapshot: Snapshot) -> None:
+def _act(member: Member, snapshot: Snapshot) -> None:
     if snapshot.state in _RESTING:
         snapshot = _AT_REST
     tool = None if snapshot.tool == NONE else snapshot.tool
-    presence.update(state=snapshot.state, tool=tool, label=snapshot.label or None)
+    member.update(state=snapshot.state, tool=tool, label=snapshot.label or None)
 
 
 def _mood_seconds(moments: Sequence[Moment], index: int) -> float:

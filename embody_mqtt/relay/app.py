@@ -2,7 +2,7 @@
 
 from flask import Flask, Response, abort, jsonify, request
 
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.relay.connection import SERVER_REQUEST, seat_as
 from embody_mqtt.relay.controls import Controls
 from embody_mqtt.relay.feed import Feed, Viewer
@@ -13,11 +13,11 @@ from embody_mqtt.relay.site import OWN_THEME, create_site
 from embody_mqtt.relay.themes import theme_name
 
 
-def create_app(presence: Presence, feed: Feed, guard: Guard, *, demo: bool) -> Flask:
-    config = presence.config
+def create_app(member: Member, feed: Feed, guard: Guard, *, demo: bool) -> Flask:
+    config = member.config
     theme = theme_name(config.face)
     app = create_site(config.face, guard)
-    app.register_blueprint(Controls(presence, feed, guard).blueprint())
+    app.register_blueprint(Controls(member, feed, guard).blueprint())
 
     @app.get("/state.json")
     def state() -> Response:

@@ -7,7 +7,7 @@ from math import inf
 from time import monotonic
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS, LOST_SECONDS
-from embody_mqtt.bus.member import Member
+from embody_mqtt.bus.membership import Membership
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, Reply
@@ -28,7 +28,7 @@ class _Awaited:
 class FaceAsks:
     """`expect` and `forget` are for any thread."""
 
-    def __init__(self, member: Member, tell: Callable[[Reply], object]) -> None:
+    def __init__(self, member: Membership, tell: Callable[[Reply], object]) -> None:
         self._member, self._tell = member, tell
         self._open: dict[str, _Awaited] = {}
         self._review = member.loop.alarm(self._end_overdue)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import PayloadError
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Show, Touch
 from embody_mqtt.protocol.messages import Refusal, Reply
@@ -13,32 +13,30 @@ from embody_mqtt.relay.stage import Stage
 
 
 class Bridge:
-    def __init__(self, presence: Presence, feed: Feed) -> None:
-        self._presence, self._feed = presence, feed
-        presence.follow(feed.show)
-        presence.when_members_change.append(self._on_members)
-        presence.on_command(Show, Stage(feed.show_stage, self._refuse_markdown).show)
-        presence.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
-        presence.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
-        presence.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
-        presence.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
+    def __init__(self, member: Member, feed: Feed) -> None:
+        self._member, self._feed = member, feed
+        member.follow(feed.show)
+        member.when_members_change.append(self._on_members)
+        member.on_command(Show, Stage(feed.show_stage, self._refuse_markdown).show)
+        member.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
+        member.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
+        member.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
+        member.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
         for leaf in (topics.HEARD, topics.SAID):
-            presence.on_message(topics.node(topics.ANY, leaf), Caption, self._on_caption)
-        presence.on_message(
-            topics.node(topics.ANY, topics.SETTINGS), Settings, self._on_settings, stored=True
-        )
+            member.on_message(topics.node(topics.ANY, leaf), Caption, self._on_caption)
+        member.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, self._on_settings, stored=True)
 
     def _tell(self, node: str | None, data: object, event: str = "") -> None:
         rooms = self._feed.rooms
         self._feed.tell(data, event, to=lambda viewer: rooms.follows(viewer.node, node))
 
     def _refuse_markdown(self, error: PayloadError) -> None:
-        topic = self._presence.whole(topics.command(Show.name))
+        topic = self._member.whole(topics.command(Show.name))
         refusal = Refusal(topic=topic, error=f"{error}; it is shown as plain text")
-        self._presence.publish(topics.ERRORS, refusal.encode())
+        self._member.publish(topics.ERRORS, refusal.encode())
 
     def _on_members(self) -> None:
-        self._feed.show_rooms(replace(self._feed.rooms, abilities=self._presence.roster.nodes()))
+        self._feed.show_rooms(replace(self._feed.rooms, abilities=self._member.roster.nodes()))
 
     def _on_settings(self, topic: str, settings: Settings) -> None:
         rooms, node = self._feed.rooms, topics.node_of(topic)

@@ -1,6 +1,6 @@
 """While no node can speak, gives the words to the faces that have offered the browser's voice."""
 
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import Reply
@@ -10,13 +10,13 @@ from embody_mqtt.speech import ReplyReader, spoken_sentences
 
 
 class BrowserVoice:
-    def __init__(self, presence: Presence, feed: Feed) -> None:
+    def __init__(self, member: Member, feed: Feed) -> None:
         self._feed = feed
-        self._reader = ReplyReader(block=presence.config.voice.block)
-        feed.on_speakers = lambda is_offered: presence.offer(Ability.BROWSER_VOICE, is_offered)
-        presence.on_message(topics.REPLY, Reply, self._on_reply)
-        presence.on_command(Say, self._on_say)
-        presence.on_command(Stop, self._on_stop)
+        self._reader = ReplyReader(block=member.config.voice.block)
+        feed.on_speakers = lambda is_offered: member.offer(Ability.BROWSER_VOICE, is_offered)
+        member.on_message(topics.REPLY, Reply, self._on_reply)
+        member.on_command(Say, self._on_say)
+        member.on_command(Stop, self._on_stop)
 
     @property
     def _is_needed(self) -> bool:

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from flask import Blueprint, Response, abort, jsonify, request
 
-from embody_mqtt.director.presence import Presence
 from embody_mqtt.errors import BrokerError, PayloadError
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Ask, Command, Say, SetMood, SetSleep, Show, Stop, Touch
 from embody_mqtt.protocol.messages import DENY, QuestionKind, Reply
@@ -51,10 +51,10 @@ def _wanted_node() -> str | None:
 
 
 class Controls:
-    def __init__(self, presence: Presence, feed: Feed, guard: Guard) -> None:
-        self._presence, self._feed, self._guard = presence, feed, guard
+    def __init__(self, member: Member, feed: Feed, guard: Guard) -> None:
+        self._member, self._feed, self._guard = member, feed, guard
         self._rate = RateLimit()
-        self._asks = FaceAsks(presence, self._tell)
+        self._asks = FaceAsks(member, self._tell)
 
     def blueprint(self) -> Blueprint:
         routes = Blueprint("control", __name__, url_prefix="/control")
@@ -168,7 +168,7 @@ class Controls:
         return rooms.pick(_wanted_node()) if rooms.can(_wanted_node(), Ability.SPEAK) else None
 
     def _send(self, command: _Command, node: str | None = None) -> _Command:
-        if not self._presence.is_connected:
+        if not self._member.is_connected:
             abort(503, "the relay has no connection to the broker")
         payload = command.encode().encode()
         if len(payload) > min(command.max_bytes, limits.PACKET_BYTES - 1024):
@@ -176,7 +176,7 @@ class Controls:
         self._rate.admit(command, monotonic())
         topic = topics.node_command(node, command.name) if node else topics.command(command.name)
         try:
-            self._presence.publish_confirmed(topic, payload)
+            self._member.publish_confirmed(topic, payload)
         except BrokerError as error:
             abort(503, str(error))
         return command

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.relay.app import create_app
 from embody_mqtt.relay.bridge import Bridge
 from embody_mqtt.relay.browser_voice import BrowserVoice
@@ -11,13 +11,13 @@ from embody_mqtt.relay.server import Server
 
 
 class Relay:
-    """Make it before the presence starts, and leave it before the server."""
+    """Make it before the member starts, and leave it before the server."""
 
-    def __init__(self, presence: Presence, server: Server, *, demo: bool = False) -> None:
-        self.server, self.feed = server, Feed(presence.config.node.id)
-        Bridge(presence, self.feed)
-        BrowserVoice(presence, self.feed)
-        self.app = create_app(presence, self.feed, server.guard, demo=demo)
+    def __init__(self, member: Member, server: Server, *, demo: bool = False) -> None:
+        self.server, self.feed = server, Feed(member.config.node.id)
+        Bridge(member, self.feed)
+        BrowserVoice(member, self.feed)
+        self.app = create_app(member, self.feed, server.guard, demo=demo)
 
     def __enter__(self) -> Self:
         self.server.complete(self.app)

@@ -13,7 +13,7 @@ from embody_mqtt.brains.brain import FunctionBrain
 from embody_mqtt.brains.runner import Runner
 from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.config import Config
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings
 from embody_mqtt.protocol.report import Profile, Rank
@@ -36,7 +36,7 @@ def answer(text):
 
 def serve(kind, scale, config):
     rank = {"worker": Rank.GATEWAY, "thinker": Rank.CLI}.get(kind, Rank.RUN)
-    presence = Presence(
+    presence = Member(
         config,
         Profile(kind=kind, rank=rank, state=State.IDLE if rank < Rank.RUN else None),
         timing=timing(scale),

@@ -31,7 +31,7 @@ HARMS = {"crash": signal.SIGKILL, "restart": signal.SIGTERM, "freeze": signal.SI
 PATIENCE = 90
 
 
-class Member:
+class Membership:
     def __init__(self, kind, scale, config, lines):
         self._argv = [sys.executable, "-m", "tests.faults.member", kind, str(scale), json.dumps(config)]
         self._lines = lines
@@ -93,11 +93,11 @@ class Storm(ExitStack):
         self._strips = {name: self.enter_context(Wled()) for name in ("desk", "hall")}
         looks = {state: {"color": colour, "style": "solid"} for state, colour in COLOURS.items()}
         self._members = {
-            kind: Member(kind, self._scale, common, self.lines) for kind in ("worker", "thinker", "relay")
+            kind: Membership(kind, self._scale, common, self.lines) for kind in ("worker", "thinker", "relay")
         }
         for name, strip in self._strips.items():
             leds = {"backend": "wled", "host": "127.0.0.1", "port": strip.port, "fps": 10, "states": looks}
-            self._members[name] = Member(
+            self._members[name] = Membership(
                 "node", self._scale, common | {"node": {"id": name}, "leds": leds}, self.lines
             )
         for member in self._members.values():

@@ -20,8 +20,17 @@ with EmbeddedBroker(int(sys.argv[1])):
 
 # Each test process has a range of its own, below the ports that the system hands out. So a port stays free
 # while its server is down.
-_FIRST_PORT = 20_000 + os.getpid() % 48 * 250
-_PORTS = cycle(range(_FIRST_PORT, _FIRST_PORT + 250))
+def _claim_range():
+    """Its first port stays bound as long as this process lives, which tells the others that it is taken."""
+    for first in range(20_000, 32_000, 250):
+        with suppress(OSError):
+            _CLAIM.bind(("127.0.0.1", first))
+            return range(first + 1, first + 250)
+    raise OSError("every range of test ports is taken")
+
+
+_CLAIM = socket.socket()
+_PORTS = cycle(_claim_range())
 
 
 def free_port():

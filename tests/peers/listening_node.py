@@ -30,10 +30,10 @@ def listening_node(sound, url, **sections):
 
 
 def _serve(url, sections):
+    from embody_mqtt.engines.stt import open_recogniser
     from embody_mqtt.node.node import Node
-    from embody_mqtt.node.voice.listening import Listener
-    from embody_mqtt.node.voice.stt import open_recogniser
     from embody_mqtt.protocol.node import SetMute
+    from embody_mqtt.voice.listening import Listener
     from tests.peers.members import member
 
     node = Node(member(url, config=sections, kind="node"))
@@ -41,11 +41,11 @@ def _serve(url, sections):
     with ExitStack() as parts:
         speaker = None
         if "voice" in sections:
-            from embody_mqtt.node.voice.speaking import Speaker
+            from embody_mqtt.voice.speaking import Speaker
 
             speaker = parts.enter_context(Speaker(node))
         parts.enter_context(Listener(node, open_recogniser(node.config), speaker))
-        parts.enter_context(node.presence)
+        parts.enter_context(node.member)
         signal.pause()
 
 

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from types import SimpleNamespace
 
-from embody_mqtt.agent.asks import AskDesk
+from embody_mqtt.agent.asks import AskQueue
 from embody_mqtt.agent.questions import Questions
 from embody_mqtt.agent.replies import Replies
 from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.config import Config
-from embody_mqtt.director.presence import Presence
+from embody_mqtt.member import Member
 from embody_mqtt.protocol.report import Profile, Rank
 from tests.peers.waiting import wait_until
 
@@ -33,7 +33,7 @@ def config_for(url, **sections):
 def member(url, rank=Rank.RUN, timing=STANDARD, sleep_file=None, config=None, **profile):
     """Not yet started. `.seen` lists what a body on it would have shown."""
     profile = Profile(**{"kind": "agent" if profile.get("state") else "relay", "rank": rank, **profile})
-    presence = Presence(config_for(url, **(config or {})), profile, timing=timing, sleep_file=sleep_file)
+    presence = Member(config_for(url, **(config or {})), profile, timing=timing, sleep_file=sleep_file)
     presence.seen = []
     presence.follow(lambda snapshot: presence.seen.append(snapshot.state if snapshot else "lost"))
     return presence
@@ -63,7 +63,7 @@ def agent(broker, rank=Rank.CLI, sections=None, timing=STANDARD, **settings):
     brain = SimpleNamespace(
         start=lambda ask, reply: started.put((ask.text, reply)), stop=lambda: stops.append(1)
     )
-    AskDesk(presence, Replies(presence), brain).open()
+    AskQueue(presence, Replies(presence), brain).open()
     questions = Questions(presence)
     with presence:
         wait_until(lambda: presence.seen)

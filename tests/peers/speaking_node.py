@@ -42,7 +42,7 @@ def speaking_node(url, env, name, voice):
 
 def _serve(url, config):
     from embody_mqtt.node.node import Node
-    from embody_mqtt.node.voice.speaking import Speaker
+    from embody_mqtt.voice.speaking import Speaker
     from tests.peers.members import member
 
     def tell(*news):

@@ -38,10 +38,10 @@ class Strip:
         self._changed = threading.Event()
         self._is_closed = self._has_complained = False
         self._thread = threading.Thread(target=self._run, name="embody-leds", daemon=True)
-        presence = node.presence
-        presence.follow(lambda _: self._choose())
-        presence.on_command(Touch, lambda _: self._show(replace(self._scene, touched_at=monotonic())))
-        presence.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
+        member = node.member
+        member.follow(lambda _: self._choose())
+        member.on_command(Touch, lambda _: self._show(replace(self._scene, touched_at=monotonic())))
+        member.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
         node.when_changed.append(lambda _: self._choose())
         node.on_command(SetLight, self._on_light)
 
@@ -61,9 +61,9 @@ class Strip:
         return f"{self._leds.count} pixels on {outputs.place(self._leds)}"
 
     def _choose(self) -> None:
-        snapshot = self._node.presence.snapshot
+        snapshot = self._node.member.snapshot
         # A lost broker must not light the house at night.
-        is_night = snapshot.sleep if snapshot else self._node.presence.holds_sleep
+        is_night = snapshot.sleep if snapshot else self._node.member.holds_sleep
         is_muted = bool(self._node.settings.mute) and Ability.MUTE in self._node.abilities
         pattern = pick(self._leds, snapshot, self._light, is_muted=is_muted, is_night=is_night)
         is_speaking = (

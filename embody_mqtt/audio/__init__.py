@@ -1,0 +1,1 @@
+"""Sample types, resampling, echo cancellation, and what a transport must offer."""

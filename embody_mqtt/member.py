@@ -1,0 +1,197 @@
+"""A whole member: it holds the commands in force, follows the persona, and directs when elected."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any, TypeVar
+
+from embody_mqtt.bus.loop import Action, guarded
+from embody_mqtt.bus.membership import Membership
+from embody_mqtt.bus.mirror import Follower, Mirror
+from embody_mqtt.bus.timing import STANDARD, Timing
+from embody_mqtt.config import Config
+from embody_mqtt.director.asks import AskWatch
+from embody_mqtt.director.director import Director
+from embody_mqtt.director.discovery import Discovery
+from embody_mqtt.director.sleep_file import SleepFile
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.persona.merge import merge
+from embody_mqtt.persona.overrides import InForce, Overrides
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import COMMANDS, Ask, Command, Say, SetMood, SetState, Touch, parse_command
+from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
+from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
+from embody_mqtt.protocol.rate import RateLimit
+from embody_mqtt.protocol.report import Holdings, Profile, Report
+from embody_mqtt.protocol.vocabulary import Ability, Mood, State
+from embody_mqtt.protocol.wire import one_line
+
+_Command = TypeVar("_Command", bound=Command)
+# The source that holds the error of a member that has left.
+_DEPARTED = "departed-agent"
+
+
+class Member(Membership):
+    """Register followers and handlers before `start`."""
+
+    def __init__(
+        self, config: Config, profile: Profile, *, sleep_file: Path | None = None, timing: Timing = STANDARD
+    ) -> None:
+        super().__init__(config, profile, timing)
+        self._name = one_line(config.persona.name, limits.LABEL_CHARACTERS)
+        self._sleep_file = SleepFile(sleep_file)
+        self._overrides = Overrides(config.face.mood_hold, sleep=self._sleep_file.on)
+        self._rate = RateLimit()
+        self._handlers: dict[tuple[str | None, type[Command]], list[Callable[[Any], object]]] = {}
+        # Called when a member comes, goes, gets ready, or changes its abilities.
+        self.when_members_change: list[Action] = []
+        self._members: object = None
+        self._mirror = Mirror(self)
+        self._director = Director(self, on_ready=self._refresh)
+        self._asks = AskWatch(self, lambda: self.is_directing)
+        self._is_announcing = False
+        self._discovery = None
+        if config.home_assistant.enabled and self.may_direct:
+            self._discovery = Discovery(self, lambda: self.is_directing)
+            self.when_members_change.append(self._discovery.review)
+        self._expiry = self.loop.alarm(self._refresh)
+        self.on(topics.command(topics.ANY), self._on_command)
+        self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
+        self.on_command(Touch, self._announce_touch)
+        self.on_command(Ask, self._asks.on_ask)
+
+    def follow(self, follower: Follower) -> None:
+        """Call the follower with each new snapshot, or with None when the persona is lost."""
+        self._mirror.followers.append(follower)
+
+    def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+        """Call the handler with each valid command of this kind."""
+        self._handlers.setdefault((None, kind), []).append(handler)
+
+    def on_node_command(self, node: str, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+        self._handlers.setdefault((node, kind), []).append(handler)
+
+    def feel(self, mood: Mood) -> None:
+        """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""
+        self._overrides.apply(SetMood(mood=mood), monotonic())
+        self.report_in_full()
+
+    def hand_over_error(self) -> bool:
+        """For the member's own thread, as it leaves. If we show `error`, those who stay go on showing it."""
+        if self._fields["state"] is not State.ERROR:
+            return False
+        with suppress(PayloadError):
+            self._overrides.apply(SetState(state=State.ERROR, source=_DEPARTED), monotonic())
+        self.report_in_full()
+        return True
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None while the persona is lost."""
+        return self._mirror.current
+
+    @property
+    def holds_sleep(self) -> bool:
+        """Night mode as we last knew it, even with no broker."""
+        return self._sleep_file.on
+
+    @property
+    def is_directing(self) -> bool:
+        return self._director.is_directing and not self.is_leaving
+
+    def _on_command(self, topic: str, payload: bytes) -> None:
+        if not payload.strip():
+            return
+        now = monotonic()
+        node = topics.node_of(topic) if topic.startswith(topics.NODES) else None
+        try:
+            command = parse_command(topics.last_level(topic), payload, NODE_COMMANDS if node else COMMANDS)
+            self._check_someone_can(command, node)
+            self._rate.admit(command, now)
+            self._overrides.apply(command, now)
+        except PayloadError as error:
+            self._refuse(topic, error)
+            return
+        for handler in self._handlers.get((node, type(command)), ()):
+            guarded(handler, command)
+        self._refresh()
+
+    def _check_someone_can(self, command: Command, node: str | None) -> None:
+        if isinstance(command, NodeCommand) and not command.ends_something:
+            abilities = self.roster.nodes().get(node or "")
+            if abilities is None:
+                raise PayloadError(f"the node {node} is not connected")
+            if command.needs not in abilities:
+                raise PayloadError(f"the node {node} does not offer {command.needs}")
+        elif isinstance(command, Say) and not self.roster.speaker_for(command.node):
+            if command.node and command.node not in self.roster.nodes():
+                raise PayloadError(f"the node {command.node} is not connected")
+            if not self.roster.best(Ability.BROWSER_VOICE):
+                raise PayloadError("no node can speak; `embody doctor` says why")
+
+    def _announce_touch(self, touch: Touch) -> None:
+        if self.is_directing:
+            self.write(topics.EVENT, Event.of({"event_type": "touched", "zone": touch.zone}).encode())
+
+    def _refuse(self, topic: str, error: PayloadError) -> None:
+        if self.is_directing and not self.link.is_congested:
+            self.write(topics.ERRORS, Refusal(topic=self.whole(topic), error=str(error)).encode())
+
+    def _holdings(self) -> Holdings:
+        return self._overrides.holdings(monotonic())
+
+    def _roster_changed(self, heard: Report | None) -> None:
+        if heard and heard.holdings:
+            self._overrides.adopt(heard.holdings, monotonic())
+        if heard:
+            self._asks.hear(heard)
+        elected = self._director.is_elected
+        should = self.is_ready and not self.is_leaving and self.roster.should_direct(directing=elected)
+        if should and not elected:
+            self._director.take_role()
+        elif elected and not should:
+            self._director.resign()
+            self._mirror.show_own(None)
+        self._refresh()
+        members = [(id_, each.ready, each.node, each.abilities) for id_, each in self.roster.live.items()]
+        if members != self._members:
+            self._members = members
+            for action in self.when_members_change:
+                guarded(action)
+
+    def _refresh(self) -> None:
+        if not self._may_act():
+            return
+        now = monotonic()
+        in_force = self._overrides.in_force(now)
+        snapshot = self._merge(self.roster.live, in_force)
+        if self.is_directing:
+            self._mirror.show_own(snapshot)
+            agents = [each for each in self.roster.live.values() if each.is_agent]
+            was_announcing, self._is_announcing = self._is_announcing, True
+            self._director.show(snapshot, has_agent=bool(agents or in_force.sources))
+            if self._discovery and not was_announcing:
+                self._discovery.review()
+        else:
+            self._is_announcing = False
+        self._asks.review()
+        self._overrides.note_speech(snapshot.state is State.SPEAKING, now)
+        self._expiry.at(self._overrides.next_expiry(now))
+        self._sleep_file.save(in_force.sleep)
+
+    def _merge(self, reports: dict[str, Report], in_force: InForce) -> Snapshot:
+        return merge(reports, in_force, self._name, self.config.agent.tool_labels)
+
+    def _say_goodbye(self, done: Action) -> None:
+        self._director.resign()
+        knows_everyone = self.is_ready or not self.roster.silent
+        if self.may_direct and knows_everyone and not any(self.roster.candidates()):
+            at_rest = self._merge({}, InForce()).model_copy(update={"sleep": self._holdings().sleep.on})
+            self._director.turn_out_the_lights(at_rest, done)
+        else:
+            done()
+
+    def _close(self) -> None:
+        self.loop.call(self._director.resign)
+        super()._close()

@@ -1,0 +1,238 @@
+"""Decides when to record, and what becomes of the words. No I/O: the clock and the senses are passed in."""
+
+from collections import deque
+from collections.abc import Callable
+from math import inf
+from typing import Protocol
+
+import numpy as np
+
+from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
+from embody_mqtt.config import Config
+from embody_mqtt.speech.transcript import after_phrase, is_filler
+from embody_mqtt.voice.listening.gate import TAIL_SECONDS, EchoGate
+from embody_mqtt.voice.listening.recording import Attempt, Cause, Recording
+
+_PRE_ROLL_SECONDS = 1.5
+_PHRASE_SECONDS = 0.8
+# The last syllable is still in the sound card when the button comes up.
+_RELEASE_SECONDS = 0.12
+_SILENCED_SECONDS = 0.6
+_MEMORY_SECONDS = 10
+_BARGE_IN_BLOCKS = 5
+_BARGE_IN_CHANCE = 0.7
+_OVERHEARD_BACKLOG = 2
+
+# Told whether this room won, and the time.
+Verdict = Callable[[bool, float], object]
+
+
+class TurnActions(Protocol):
+    def speech_chance(self, samples: Samples) -> float: ...
+    def transcribe(self, attempt: Attempt) -> None:
+        """Fill in its text or its error, then call `TurnTracker.review`."""
+
+    def claim(self, spoken_at: float, loudness: float, verdict: Verdict) -> None: ...
+    def wake(self) -> None: ...
+    def acknowledge(self) -> None: ...
+    def interrupt(self) -> None: ...
+    def deliver(self, text: str) -> None: ...
+    def fail(self, problem: str, *, aloud: bool) -> None: ...
+
+
+class TurnTracker:
+    def __init__(self, config: Config, actions: TurnActions, *, overhears: bool, hurries: bool) -> None:
+        """It `overhears` to find the phrase in transcripts, and `hurries` to transcribe at each pause."""
+        self.gate = EchoGate()
+        self._options, self._phrase = config.voice_input, config.persona.wake_word
+        self._actions, self._overhears, self._hurries = actions, overhears, hurries
+        self._recent: deque[Block] = deque(maxlen=round(_MEMORY_SECONDS / BLOCK_SECONDS))
+        self._recording: Recording | None = None
+        self._transcribing: list[Recording] = []
+        self._stuck_until = -inf
+        self._talked_over = 0
+        # Counts the times that everything was dropped, so that a late verdict changes nothing.
+        self._era = 0
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recording is not None and self._recording.cause is not Cause.OVERHEARD
+
+    @property
+    def is_listening(self) -> bool:
+        return self.is_recording or any(each.cause is not Cause.OVERHEARD for each in self._transcribing)
+
+    def press(self, ttl: float | None, now: float) -> None:
+        if ttl and now < self._stuck_until:
+            self._stuck_until = now + ttl
+            return
+        recording = self._recording
+        if not recording or recording.cause is not Cause.BUTTON:
+            self._actions.interrupt()
+            recording = self._start(Cause.BUTTON, now, since=now - TAIL_SECONDS)
+        recording.released_at = now + ttl if ttl else inf
+
+    def release(self, now: float) -> None:
+        self._stuck_until = -inf
+        if self._recording and self.is_recording:
+            self._recording.released_at = min(self._recording.released_at, now + _RELEASE_SECONDS)
+
+    def toggle(self, now: float) -> None:
+        if self.is_recording:
+            self.release(now)
+        else:
+            self._actions.interrupt()
+            self._start(Cause.ENTER, now, since=now)
+
+    def follow_up(self, now: float) -> None:
+        if not self.is_listening:
+            self._start(Cause.INVITED, now, since=now)
+
+    def dismiss(self) -> None:
+        """Stop listening, unless a hand asked for it."""
+        if self._recording and self._recording.cause in (Cause.WAKE, Cause.INVITED):
+            self._drop_recording()
+
+    def drop_everything(self) -> None:
+        self._drop_recording()
+        for recording in self._transcribing:
+            recording.discard_attempt()
+        self._transcribing.clear()
+        self._recent.clear()
+        self._era += 1
+
+    def hear(self, block: Block, *, may_barge_in: bool = False) -> None:
+        self._recent.append(block)
+        if self._overhears and not self._recording:
+            self._start(Cause.OVERHEARD, block.at, since=block.at)
+        if not self._recording and not may_barge_in:
+            return
+        chance = self._actions.speech_chance(block.samples)
+        if self._recording:
+            self._recording.add(block, chance)
+        self._talked_over = self._talked_over + 1 if may_barge_in and chance >= _BARGE_IN_CHANCE else 0
+        if self._talked_over == _BARGE_IN_BLOCKS and not self.is_recording:
+            self._actions.interrupt()
+            self._start(Cause.INVITED, block.at, since=block.at - _PHRASE_SECONDS)
+        self.review(block.at)
+
+    def hear_wake_word(self, now: float, *, over_own_voice: bool = False) -> None:
+        """A model has fired."""
+        if self.gate.said_phrase(self._phrase, now - _PHRASE_SECONDS, now):
+            return
+
+        def on_win(_later: float) -> None:
+            self._actions.wake()
+            if not self.is_recording:
+                self._actions.interrupt()
+                # Under our own voice the phrase comes out as other words, which would start the request.
+                self._start(Cause.WAKE, now, since=now - _PRE_ROLL_SECONDS).skips_phrase = over_own_voice
+
+        phrase = [block.samples for block in self._recent if block.at > now - _PHRASE_SECONDS]
+        self._claim(now - _PHRASE_SECONDS, np.concatenate(phrase), on_win)
+
+    def review(self, now: float) -> None:
+        """Call it as time passes, and when a transcription has ended."""
+        if recording := self._recording:
+            is_over = recording.is_over(now, self._options.max_seconds)
+            is_behind = recording.cause is Cause.OVERHEARD and len(self._transcribing) >= _OVERHEARD_BACKLOG
+            is_due = is_over or (self._hurries and recording.is_paused)
+            if is_due and recording.has_speech and not recording.attempt and not is_behind:
+                self._transcribe(recording)
+            if is_over:
+                self._finish(recording, now)
+        while self._transcribing and (attempt := self._transcribing[0].attempt):
+            if attempt.text is None and attempt.error is None:
+                break
+            self._understand(self._transcribing.pop(0), attempt, now)
+
+    def _start(self, cause: Cause, now: float, *, since: float, wait_until: float | None = None) -> Recording:
+        self._drop_recording()
+        if wait_until is None:
+            wait_until = inf if cause is Cause.OVERHEARD else now + self._options.wait_seconds
+        self._recording = recording = Recording(
+            cause, now, closing_silence=self._options.closing_silence, wait_until=wait_until
+        )
+        for block in self._recent:
+            if block.at > since:
+                recording.add(block, self._actions.speech_chance(block.samples))
+        return recording
+
+    def _transcribe(self, recording: Recording) -> None:
+        recording.attempt = Attempt(recording.samples)
+        self._actions.transcribe(recording.attempt)
+
+    def _drop_recording(self) -> None:
+        if self._recording:
+            self._recording.discard_attempt()
+        self._recording = None
+
+    def _finish(self, recording: Recording, now: float) -> None:
+        self._recording = None
+        if recording.cause is Cause.BUTTON and now < recording.released_at < inf:
+            # A button that is held past the limit must come up before it counts again.
+            self._stuck_until = recording.released_at
+        if recording.attempt:
+            self._transcribing.append(recording)
+
+    def _understand(self, recording: Recording, attempt: Attempt, now: float) -> None:
+        cause, text = recording.cause, (attempt.text or "").strip()
+        if attempt.error:
+            self._actions.fail(attempt.error, aloud=cause is not Cause.OVERHEARD)
+            return
+        command = after_phrase(text, self._phrase, was_heard=recording.holds_phrase)
+        if cause is Cause.WAKE and command is None:
+            command = text if recording.goes_past_phrase else ""
+        if not command and recording.goes_past_phrase and recording.holds_phrase:
+            # Whisper at times writes the phrase and leaves out all that follows.
+            recording.skips_phrase = True
+            self._transcribing.insert(0, recording)
+            self._transcribe(recording)
+            return
+        if cause is Cause.OVERHEARD and command is None:
+            return
+        span = recording.speech_began, recording.speech_ended
+        silenced_at = recording.began + _SILENCED_SECONDS
+        if cause in (Cause.WAKE, Cause.BUTTON) and span[1] > silenced_at:
+            # Words that go on after our speaker was cut off are no echo of it, even if it had just said them.
+            span = max(span[0], silenced_at), span[1]
+        if (command is None and is_filler(text)) or self.gate.is_echo(command or text, *span):
+            self._keep_waiting(recording, now)
+        elif command is None:
+            self._actions.deliver(text)
+        elif not self._overhears or cause in (Cause.BUTTON, Cause.ENTER):
+            self._obey(recording, command, now)
+        elif not self.gate.said_phrase(
+            self._phrase, recording.speech_began, recording.speech_began + _PHRASE_SECONDS
+        ):
+
+            def on_win(later: float) -> None:
+                self._actions.wake()
+                self._actions.interrupt()
+                self._obey(recording, command, later)
+
+            self._claim(recording.speech_began, attempt.samples, on_win)
+
+    def _obey(self, recording: Recording, command: str, now: float) -> None:
+        if not is_filler(command):
+            self._actions.deliver(command)
+        # Someone who only drew breath after the phrase is not talked over.
+        elif not self.is_recording and not self._start(Cause.INVITED, now, since=recording.ended).has_speech:
+            self._actions.acknowledge()
+
+    def _keep_waiting(self, recording: Recording, now: float) -> None:
+        """A cough does not use up an invitation, and does not lengthen it."""
+        is_open = now < recording.wait_until and recording.released_at == inf
+        if recording.cause is Cause.INVITED and is_open and not self.is_recording:
+            self._start(Cause.INVITED, now, since=recording.ended, wait_until=recording.wait_until)
+
+    def _claim(self, spoken_at: float, samples: Samples, on_win: Callable[[float], object]) -> None:
+        era = self._era
+
+        def verdict(has_won: bool, now: float) -> None:
+            if era == self._era and has_won:
+                on_win(now)
+            elif era == self._era:
+                self.dismiss()
+
+        self._actions.claim(spoken_at, float(np.sqrt(np.mean(np.square(samples)))), verdict)

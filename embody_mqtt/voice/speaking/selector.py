@@ -1,0 +1,121 @@
+"""Picks from the bus what this room is to say. Runs on the member's own thread."""
+
+from collections import deque
+from collections.abc import Callable
+from string import ascii_uppercase
+from time import monotonic
+from typing import Literal
+
+from embody_mqtt.node.node import Node
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Say, Stop
+from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
+from embody_mqtt.protocol.wire import Id
+from embody_mqtt.speech import ReplyReader, spoken_sentences
+from embody_mqtt.voice.speaking.speech_queue import SpeechQueue, Utterance
+
+MOST_WAITING = 20
+# After this long with no more text, a stop at the very end is taken for the sentence's end.
+_PAUSE_SECONDS = 0.5
+# And after this long, what there is gets said, and announcements need wait no longer.
+_SILENCE_SECONDS = 5
+
+Cancel = Callable[[Callable[[Utterance], bool]], object]
+
+
+class _Asked(Question):
+    event_type: Literal["question"]
+    speak: bool = False
+    node: Id | None = None
+
+
+class SpeechSelector:
+    def __init__(self, node: Node, queue: SpeechQueue, cancel: Cancel) -> None:
+        self._node, self._queue, self._cancel = node, queue, cancel
+        self._member = member = node.member
+        self._reader = ReplyReader(block=node.config.voice.block)
+        self._reply = self._question = Utterance()
+        self._question_id: str | None = None
+        self._shown_id: str | None = None
+        self._pause = member.loop.alarm(self._on_pause)
+        self._silence = member.loop.alarm(self._on_silence)
+        member.on_message(topics.REPLY, Reply, self._on_reply)
+        member.on_message(topics.EVENT, _Asked, self._on_question)
+        member.on_command(Say, self._on_say)
+        member.on_command(Stop, self._on_stop)
+        member.follow(self._on_snapshot)
+
+    def _is_ours(self, node: str | None) -> bool:
+        return self._member.roster.speaker_for(node) == self._node.id
+
+    def _on_reply(self, _topic: str, reply: Reply) -> None:
+        if self._shown_id:
+            self._resume()
+        if self._reply.is_cancelled:
+            self._reader.drop()
+        if reply.id != self._reader.open_id and not self._is_ours(reply.node) and not reply.stopped:
+            return
+        if not (reading := self._reader.read(reply)):
+            return
+        if reading.cuts_off:
+            self._cancel(lambda each: each is self._reply)
+            if reply.stopped:
+                return
+            self._reply = Utterance(node=reply.node, is_open=True)
+            self._queue.add(self._reply)
+        self._extend(reading.sentences, holds_floor=True)
+        self._pause.at(monotonic() + _PAUSE_SECONDS)
+        self._silence.at(monotonic() + _SILENCE_SECONDS)
+
+    def _resume(self) -> None:
+        """Whoever cut in to answer a question still wants the rest of the reply."""
+        if self._reply.is_cancelled and self._reader.open_id:
+            self._reply = Utterance(node=self._reply.node, is_open=True)
+            self._queue.add(self._reply)
+
+    def _on_pause(self) -> None:
+        self._extend(self._reader.take_ended(), holds_floor=True)
+
+    def _on_silence(self) -> None:
+        self._extend(self._reader.take_rest(), holds_floor=False)
+
+    def _extend(self, lines: list[str], *, holds_floor: bool) -> None:
+        self._queue.extend(self._reply, lines, is_open=bool(self._reader.open_id), holds_floor=holds_floor)
+
+    def _on_say(self, say: Say) -> None:
+        if not self._is_ours(say.node):
+            return
+        snapshot, topic = self._member.snapshot, topics.command(Say.name)
+        if snapshot and snapshot.sleep and not say.urgent:
+            self._node.report_problem(topic, "night mode is on, so only urgent announcements are said")
+        elif len(self._queue) >= MOST_WAITING and not (say.urgent and len(self._queue) < 2 * MOST_WAITING):
+            self._node.report_problem(topic, f"{MOST_WAITING} announcements are waiting already")
+        else:
+            lines = deque(spoken_sentences(say.text, block=self._node.config.voice.block))
+            self._queue.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
+
+    def _on_question(self, _topic: str, asked: _Asked) -> None:
+        if asked.kind is QuestionKind.CHOICE and asked.speak and self._is_ours(asked.node):
+            offers = [
+                f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
+            ]
+            self._cancel(lambda each: each is self._question)
+            self._question = Utterance(deque(spoken_sentences("\n".join([asked.text, *offers]))), asked.node)
+            self._question_id = asked.id
+            self._queue.add(self._question)
+
+    def _on_snapshot(self, snapshot: Snapshot | None) -> None:
+        """A question that has been answered is not read to its end."""
+        if snapshot:
+            before, self._shown_id = self._shown_id, snapshot.question.id if snapshot.question else None
+            if before and before != self._shown_id:
+                self._resume()
+                if before == self._question_id:
+                    self._cancel(lambda each: each is self._question)
+
+    def _on_stop(self, stop: Stop) -> None:
+        # A stop for one ask reaches us as the end of its reply.
+        if not stop.id:
+            self._cancel(lambda each: stop.node in (None, self._node.id, each.node))
+            if self._reply.is_cancelled:
+                self._reader.drop()
