@@ -7,13 +7,16 @@ from embody_mqtt.relay.app import create_app
 from embody_mqtt.relay.bridge import Bridge
 from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.relay.feed import Feed
+from embody_mqtt.relay.host import Host
 from embody_mqtt.relay.server import Server
 
 
 class Relay:
     """Make it before the member starts, and leave it before the server."""
 
-    def __init__(self, member: Member, server: Server, *, demo: bool = False) -> None:
+    def __init__(
+        self, member: Member, server: Server, *, demo: bool = False, rooms: Host | None = None
+    ) -> None:
         self.server, self.feed = server, Feed(member.config.node.id)
         Bridge(member, self.feed)
         BrowserVoice(member, self.feed)
