@@ -25,13 +25,13 @@ ROUNDS = 15
 
 
 def measure_start(card: Scorecard) -> None:
-    chain = FallbackTts(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
-    chain.load()
+    tts = FallbackTts(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
+    tts.load()
 
     def ours() -> float:
         began = time.perf_counter()
         reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=SENTENCE, final=True))
-        return [time.perf_counter() for _ in chain.speak(reading.sentences[0])][0] - began  # noqa: RUF015
+        return [time.perf_counter() for _ in tts.speak(reading.sentences[0])][0] - began  # noqa: RUF015
 
     with wyoming_piper() as first_audio:
         trials = {"ours": ours, "theirs": lambda: first_audio(SENTENCE)}

@@ -124,16 +124,16 @@ def running(server):
 def spoken(*sentences, **settings):
     """All the samples, and the problems that were reported."""
     problems = []
-    chain = FallbackTts(Voice(**{"fallback": ["notebook"], **settings}), problems.append, lambda: None)
-    chain.load()
-    return np.concatenate([audio.samples for each in sentences for audio in chain.speak(each)]), problems
+    tts = FallbackTts(Voice(**{"fallback": ["notebook"], **settings}), problems.append, lambda: None)
+    tts.load()
+    return np.concatenate([audio.samples for each in sentences for audio in tts.speak(each)]), problems
 
 
 def mouth_shapes(**settings):
     """Each viseme that the face gets, and for how many steps of 20 ms."""
-    chain = FallbackTts(Voice(fallback=[], **settings), print, lambda: None)
-    chain.load()
-    steps = [shape for clip in clips(chain.speak(SENTENCE), 48_000) for shape in clip.visemes]
+    tts = FallbackTts(Voice(fallback=[], **settings), print, lambda: None)
+    tts.load()
+    steps = [shape for clip in clips(tts.speak(SENTENCE), 48_000) for shape in clip.visemes]
     return [(shape, len(list(run))) for shape, run in groupby(steps)]
 
 
@@ -194,12 +194,12 @@ def test_the_next_engine_takes_over_and_nothing_is_lost(notebook, provider, faul
 )
 def test_elevenlabs_finds_a_voice_that_the_account_can_use(inherited, voices, tried):
     with service(voices=voices) as (requests, address):
-        chain = FallbackTts(Voice(provider="elevenlabs", fallback=[], **address), pytest.fail, lambda: None)
-        chain.inherit(AgentVoice(provider="elevenlabs", voice_id=inherited, model_id="eleven_monolingual_v1"))
-        chain.load()
-        assert list(chain.speak("One.")) and list(chain.speak("Two."))
+        tts = FallbackTts(Voice(provider="elevenlabs", fallback=[], **address), pytest.fail, lambda: None)
+        tts.inherit(AgentVoice(provider="elevenlabs", voice_id=inherited, model_id="eleven_monolingual_v1"))
+        tts.load()
+        assert list(tts.speak("One.")) and list(tts.speak("Two."))
     assert [path.split("/")[3] for path, _, _ in requests] == tried
-    assert requests[0][2]["model_id"] == "eleven_flash_v2_5" and tried[-1] in chain.describe()
+    assert requests[0][2]["model_id"] == "eleven_flash_v2_5" and tried[-1] in tts.describe()
 
 
 @pytest.mark.parametrize(

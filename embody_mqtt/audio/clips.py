@@ -71,3 +71,16 @@ def clips(pieces: Iterable[Audio], rate: int) -> Iterator[Clip]:
         waiting = np.concatenate([waiting, resampler.resample_chunk(waiting[:0], last=True)])
     if len(waiting):
         yield cut(len(waiting))
+
+
+def loud_length(samples: Samples) -> int:
+    """How many samples there are up to the silence at the end."""
+    loud = np.flatnonzero(np.abs(samples) > QUIET)
+    return int(loud[-1]) + 1 if loud.size else 0
+
+
+def resampled(clip: Clip, rate: int, new_rate: int) -> Clip:
+    """For a sink that has come back at another rate."""
+    import soxr
+
+    return clip if rate == new_rate else clip._replace(samples=soxr.resample(clip.samples, rate, new_rate))

@@ -44,7 +44,7 @@ class AudioSink(Protocol):
         """Raises AudioError while there is no speaker."""
 
     def start(self, on_change: OnChange, on_sound: Callable[[Samples, int], object]) -> None:
-        """Look for the device until `close`. A device that is lost flushes itself.
+        """Look for the device until `close`. A device that is lost tells `on_change`, then flushes itself.
 
         `on_sound` gets each piece as it goes to the device, with its rate, for the echo canceller. A sink
         whose source cancels its own echo need not call it.

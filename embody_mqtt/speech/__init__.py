@@ -1,4 +1,4 @@
-"""Turns an agent's streaming Markdown into sentences that can be said aloud. No I/O."""
+"""Turns an agent's streaming Markdown into sentences that can be said aloud, and queues them. No I/O."""
 
 from embody_mqtt.speech.reading import Reading, ReplyReader, spoken_sentences
 from embody_mqtt.speech.segmenter import Segmenter

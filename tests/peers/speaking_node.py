@@ -41,17 +41,20 @@ def speaking_node(url, env, name, voice):
 
 
 def _serve(url, config):
+    from embody_mqtt.engines.tts.shared import SharedTts
     from embody_mqtt.node.node import Node
+    from embody_mqtt.transports.sound_card.loudspeaker import Loudspeaker
     from embody_mqtt.voice.speaking import Speaker
     from tests.peers.members import member
 
     def tell(*news):
         os.write(1, f"{json.dumps(news)}\n".encode())
 
-    presence = member(url, config=json.loads(config))
-    speaker = Speaker(Node(presence))
+    node = Node(member(url, config=json.loads(config)))
+    tts = SharedTts(node.config)
+    speaker = Speaker(node, tts, Loudspeaker(node.config.audio.device))
     speaker.when_done.append(lambda line: tell("done", line))
-    with presence, speaker:
+    with tts, node.member, speaker:
         for method, *arguments in map(json.loads, sys.stdin):
             tell("answer", getattr(speaker, method)(*arguments))
 

@@ -32,7 +32,7 @@ class Engine(Protocol):
     voice: str
 
     def speak(self, text: str) -> Iterator[Audio]:
-        """One sentence, piece by piece, all at one rate."""
+        """One sentence, piece by piece, all at one rate. Each room calls it on a thread of its own."""
 
 
 def from_pcm(chunks: Iterable[bytes], rate: int) -> Iterator[Audio]:

@@ -139,8 +139,8 @@ class FallbackTts:
     def describe(self) -> str:
         notes = []
         for choice in self._choices:
-            if choice in self._problems:
-                notes.append(self._problems[choice])
+            if problem := self._problems.get(choice):
+                notes.append(problem)
             else:
                 engine = self._engines.get(choice)
                 return "; ".join([f"{choice.provider} ({engine.voice if engine else 'loading'})", *notes])

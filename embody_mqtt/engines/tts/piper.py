@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
 _VOICES = default_voices("piper")
 _PEAK = 0.7
+# The phonemizer keeps its language and its results in globals, and rooms speak at once.
+_phonemizing = threading.Lock()
 
 
 def voice_file(voice: str, suffix: str = "") -> Path:
@@ -50,7 +53,9 @@ class Piper:
     def speak(self, text: str) -> Iterator[Audio]:
         rate, hop = self._config.sample_rate, self._config.hop_length
         sounds = {ids[0]: sound for sound, ids in self._config.phoneme_id_map.items()}
-        for phonemes in filter(None, self._phonetics.phonemize(text)):
+        with _phonemizing:
+            sentences = self._phonetics.phonemize(text)
+        for phonemes in filter(None, sentences):
             ids = self._phonetics.phonemes_to_ids(phonemes)
             plan, frames = self.model.plan(self.inputs(ids))
             starts = (np.cumsum(frames) - frames) * hop / rate

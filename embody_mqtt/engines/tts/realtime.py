@@ -5,6 +5,7 @@ import logging
 from base64 import b64decode
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from websockets.exceptions import InvalidStatus, WebSocketException
@@ -50,10 +51,12 @@ class Realtime:
             raise self._failure("cannot be reached", str(error)) from None
 
     def _connection(self) -> ClientConnection:
-        while self._idle:
-            # The service ends a session after a while.
-            if (kept := self._idle.pop()).protocol.state is State.OPEN:
-                return kept
+        # Another room may take the last one at any moment.
+        with suppress(IndexError):
+            while True:
+                # The service ends a session after a while.
+                if (kept := self._idle.pop()).protocol.state is State.OPEN:
+                    return kept
         return connect(
             self._url,
             additional_headers={"Authorization": f"Bearer {self._key}"} if self._key else {},

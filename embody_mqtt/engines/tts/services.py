@@ -120,21 +120,23 @@ class ElevenLabs:
         """Hermes's default voice is one that many accounts lack, so only the user's own is never changed."""
         refused: set[str] = set()
         while True:
+            # Another room may change it meanwhile.
+            voice = self.voice
             try:
-                yield from self._stream(text, timeline)
+                yield from self._stream(voice, text, timeline)
                 return
             except _VoiceRefusedError as error:
-                refused.add(self.voice)
+                refused.add(voice)
                 if self._is_users_choice or len(refused) == _MOST_VOICES_TRIED:
                     raise EngineError(f"name another voice in voice.voice_id; {error}") from None
-                log.warning("ElevenLabs refuses the voice %s: %s", self.voice, error)
+                log.warning("ElevenLabs refuses the voice %s: %s", voice, error)
                 self.voice = self._voice_of_account(refused)
 
-    def _stream(self, text: str, timeline: Timeline) -> Iterator[bytes]:
+    def _stream(self, voice: str, text: str, timeline: Timeline) -> Iterator[bytes]:
         from elevenlabs.core import ApiError
 
         chunks = self._client.text_to_speech.stream_with_timestamps(
-            self.voice, text=text, model_id=self._model, output_format="pcm_24000"
+            voice, text=text, model_id=self._model, output_format="pcm_24000"
         )
         try:
             for chunk in chunks:

@@ -1,4 +1,4 @@
-"""Says replies, announcements and questions through this node's speaker."""
+"""Says replies, announcements and questions through a room's sink."""
 
 from embody_mqtt.voice.speaking.speaker import Speaker
 

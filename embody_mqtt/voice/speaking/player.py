@@ -1,191 +1,188 @@
-"""Plays clips without gaps. The device is open only around speech, and is looked for while it is missing."""
+"""Hands clips to a sink, and follows its position to know what sounds."""
 
-import threading
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, Protocol
+from typing import Protocol
 
-import numpy as np
+from embody_mqtt.audio.clips import Clip, loud_length, resampled
+from embody_mqtt.audio.transport import AudioSink
+from embody_mqtt.bus.loop import Action, Loop, guarded
+from embody_mqtt.speech.speech_queue import Utterance
 
-from embody_mqtt.audio.clips import QUIET
-from embody_mqtt.audio.samples import Samples
-from embody_mqtt.bus.loop import guarded
-from embody_mqtt.errors import AudioError
-from embody_mqtt.transports.sound_card.devices import open_stream
-from embody_mqtt.voice.speaking.speech_queue import Utterance
-
-_RATE = 48_000
-_LATENCY_SECONDS = 0.06
 _TICK_SECONDS = 0.01
-# How long the device stays open, for the next sentence.
-_LINGER_SECONDS = 3
+# A clip is told of this long before it sounds, so that a face has it in time.
+_LEAD_SECONDS = 0.06
+# The next sentence is made when this much sound is left: time for a slow engine, yet little paid for in vain.
+_AHEAD_SECONDS = 3
 # A wait for the next sentence that is shorter than this is part of the speech.
 _PAUSE_SECONDS = 0.4
-_STUCK_SECONDS = 3
-_SEARCH_SECONDS = 2
+# A sink whose position stands still for this long makes no sound, whatever it holds.
+_STALL_SECONDS = 2
+_STALLED_TICK_SECONDS = 0.1
 
 
-@dataclass
-class Cue:
-    """Samples to play. With none, it marks the end of its utterance."""
+@dataclass(eq=False)
+class Sentence:
+    """With no text, it marks the end of its utterance."""
 
     utterance: Utterance
-    samples: Samples
-    # Called with the seconds until the first sample sounds; at an end, once all is quiet.
-    when_reached: Callable[[float], object]
-    played: int = 0
+    text: str | None
+    rate: int
+    clips: list[Clip] = field(default_factory=list)
+    # The sink's position of each clip that it has been given.
+    starts: list[int] = field(default_factory=list)
+    # How many clips the audience has been told of.
+    told: int = 0
+    # The sink's position at which its last sound so far ends.
+    loud_until: int = 0
+
+    @property
+    def unsent(self) -> list[Clip]:
+        return self.clips[len(self.starts) :]
 
 
 class Audience(Protocol):
-    def on_device(self) -> None: ...
     def on_speaking(self, is_speaking: bool) -> None: ...
+    def on_clip(self, sentence: Sentence, number: int, delay: float) -> None: ...
+    def on_end(self, utterance: Utterance) -> None: ...
     def on_cut(self) -> None: ...
-    def on_block(self, samples: Samples, rate: int) -> None: ...
 
 
 class Player:
-    """`run` wants a thread of its own, and tells the audience from there, except for `on_block`."""
+    """For the loop's own thread. It ticks only while there is something to play.
 
-    def __init__(self, device: str | None, gain: Callable[[], float], audience: Audience) -> None:
-        self._device, self._gain, self._audience = device, gain, audience
-        self.rate = _RATE
-        self.is_ready = self.is_speaking = False
-        self.problem: str | None = None
-        self._lock = threading.Lock()
-        self._cues: deque[Cue] = deque()
-        self._reached: deque[tuple[Cue, float]] = deque()
-        self._sounding: Utterance | None = None
-        self._is_woken = threading.Event()
-        self._is_closed = False
-        self._latency = self._loud_until = self._open_until = self._called_at = 0.0
+    A sink can only drop all that it holds, so it is given the sound of one utterance at a time.
+    """
 
-    @property
-    def seconds_ahead(self) -> float:
-        with self._lock:
-            return sum(len(cue.samples) - cue.played for cue in self._cues) / self.rate
+    def __init__(self, loop: Loop, sink: AudioSink, audience: Audience) -> None:
+        self._sink, self._audience = sink, audience
+        self.is_speaking = False
+        # Any thread clears this when the sink is lost, as the jump of its position was not heard.
+        self.has_sink = False
+        # Each stays until the next one sounds, so that it can be said again from its start.
+        self._sentences: list[Sentence] = []
+        self._in_sink: Utterance | None = None
+        self._given = self._played = self._loud_until = 0
+        self._moved_at = self._loud_at = 0.0
+        self._on_room: Action | None = None
+        self._next_tick = loop.alarm(self._tick)
 
-    def prepare(self) -> None:
-        """Open the device while the engine is still at work."""
-        self._open_until = monotonic() + _LINGER_SECONDS
-        self._is_woken.set()
+    def add(self, sentence: Sentence, clip: Clip | None = None, rate: int = 0) -> None:
+        """The sentence's next clip, with its rate, or an end."""
+        if sentence.utterance.is_cancelled:
+            return
+        if sentence not in self._sentences:
+            self._sentences.append(sentence)
+        if clip:
+            sentence.clips.append(resampled(clip, rate, sentence.rate))
+        self._tick()
 
-    def play(self, cue: Cue) -> None:
-        with self._lock:
-            self._cues.append(cue)
-        self.prepare()
+    def when_there_is_room(self, action: Action) -> None:
+        self._on_room = action
+        self._tick()
 
     def drop_cancelled(self) -> None:
-        with self._lock:
-            self._cues = deque(cue for cue in self._cues if not cue.utterance.is_cancelled)
-        self._is_woken.set()
+        self._sentences = [each for each in self._sentences if not each.utterance.is_cancelled]
+        if self._in_sink and self._in_sink.is_cancelled:
+            self._sink.flush()
+            self._fall_silent()
+        self._tick()
 
-    def close(self) -> None:
-        self._is_closed = True
-        self._is_woken.set()
+    def pause(self) -> None:
+        """The sink is lost. The sentence that was cut will be said from its start."""
+        self.has_sink = False
+        self._sentences = [
+            each for each in self._sentences if not each.text or each.unsent or each.loud_until > self._played
+        ]
+        for each in self._sentences:
+            each.starts, each.told, each.loud_until = [], 0, 0
+        self._fall_silent()
 
-    def run(self) -> None:
-        while not self._is_closed:
-            try:
-                with open_stream(
-                    "output", self._device, self.rate, self._fill, latency=_LATENCY_SECONDS
-                ) as stream:
-                    self.rate, self._latency = int(stream.samplerate), stream.latency
-                    self._set_problem(None)
-                    self._serve(stream)
-            except Exception as error:
-                is_missing = isinstance(error, ImportError)
-                self._set_problem("install the extra `voice`" if is_missing else str(error))
-                self._cut()
-            self._is_woken.clear()
-            while not (self._is_wanted() and self.is_ready) and not self._is_closed:
-                if not self._is_woken.wait(None if self.is_ready else _SEARCH_SECONDS):
-                    break
-                self._is_woken.clear()
+    def resume(self) -> None:
+        """The sink can be used, perhaps at another rate."""
+        self._sink.flush()
+        self.pause()
+        self.has_sink = True
+        self._tick()
 
-    def _is_wanted(self) -> bool:
-        return bool(self._cues or self._reached or self.is_speaking) or monotonic() < self._open_until
-
-    def _serve(self, stream: Any) -> None:
-        """Started only once there is sound, as a running stream has silence queued ahead of it."""
-        is_started = False
-        while self._is_wanted() and not self._is_closed:
-            self._is_woken.clear()
-            if self._sounding and self._sounding.is_cancelled:
-                if monotonic() < self._loud_until + _PAUSE_SECONDS and self.is_speaking:
-                    stream.abort()
-                    is_started = False
-                self._cut()
-            if self._cues and not is_started:
-                is_started, self._called_at = True, monotonic()
-                stream.start()
-            if is_started and (not stream.active or monotonic() > self._called_at + _STUCK_SECONDS):
-                raise AudioError("the speaker stopped working; was it unplugged?")
-            self._tell()
-            self._is_woken.wait(_TICK_SECONDS)
-        if is_started:
-            stream.abort()
-        self._set_speaking(False)
-
-    def _tell(self) -> None:
-        while self._reached:
-            cue, sounds_at = self._reached[0]
-            if not cue.utterance.is_cancelled:
-                if len(cue.samples):
-                    self._set_speaking(True)
-                elif not self._has_sound_to_come():
-                    if monotonic() < self._loud_until:
-                        return
-                    self._set_speaking(False)
-                guarded(cue.when_reached, sounds_at - monotonic())
-            self._reached.popleft()
-        if self.is_speaking and monotonic() > self._loud_until and not self._has_sound_to_come():
-            is_all_made = self._sounding is None or self._sounding.is_made
-            if is_all_made or monotonic() > self._loud_until + _PAUSE_SECONDS:
-                self._set_speaking(False)
-
-    def _has_sound_to_come(self) -> bool:
-        with self._lock:
-            coming = [cue.samples[cue.played :] for cue in self._cues]
-        return any(np.abs(samples).max(initial=0) > QUIET for samples in coming)
-
-    def _fill(self, out: Samples, frames: int, *_: object) -> None:
-        now = self._called_at = monotonic()
-        block, filled = np.zeros(frames, np.float32), 0
-        with self._lock:
-            while self._cues and filled < frames:
-                cue = self._cues[0]
-                part = cue.samples[cue.played : cue.played + frames - filled]
-                if cue.utterance.is_cancelled:
-                    self._cues.popleft()
-                    continue
-                if not cue.played:
-                    self._reached.append((cue, now + self._latency + filled / self.rate))
-                    self._sounding = cue.utterance if len(part) else self._sounding
-                block[filled : filled + len(part)] = part
-                filled, cue.played = filled + len(part), cue.played + len(part)
-                if cue.played == len(cue.samples):
-                    self._cues.popleft()
-        if np.abs(block).max(initial=0) > QUIET:
-            self._loud_until = now + self._latency + frames / self.rate
-        out[:, 0] = block = np.clip(block * self._gain(), -1, 1)
-        self._audience.on_block(block, self.rate)
-
-    def _cut(self) -> None:
-        self._sounding, self._loud_until = None, 0
+    def _fall_silent(self) -> None:
+        self._in_sink = None
+        self._given = self._played = self._loud_until = self._sink.played
         if self.is_speaking:
             self._audience.on_cut()
             self._set_speaking(False)
+
+    def _tick(self) -> None:
+        played, now = self._sink.played, monotonic()
+        if self.has_sink:
+            if played != self._played or played >= self._given:
+                self._moved_at = now
+            if self._played < self._loud_until:
+                self._loud_at = now
+            has_moved, self._played = played > self._played, played
+            self._hand_over()
+            is_stalled = now > self._moved_at + _STALL_SECONDS
+            if is_stalled or (has_moved and played < self._loud_until):
+                self._set_speaking(not is_stalled)
+            self._tell()
+            if self._is_quiet() and (now > self._loud_at + _PAUSE_SECONDS or self._is_all_made()):
+                self._set_speaking(False)
+            if self.is_speaking or played < self._given:
+                self._next_tick.after(_STALLED_TICK_SECONDS if is_stalled else _TICK_SECONDS)
+        if self._on_room and self._seconds_ahead() <= _AHEAD_SECONDS:
+            action, self._on_room = self._on_room, None
+            action()
+
+    def _hand_over(self) -> None:
+        for sentence in self._sentences:
+            if not sentence.unsent:
+                continue
+            if sentence.utterance is not self._in_sink and self._played < self._loud_until:
+                return
+            self._in_sink = sentence.utterance
+            if sentence.rate != (rate := self._sink.rate):
+                sentence.clips = [resampled(each, sentence.rate, rate) for each in sentence.clips]
+                sentence.rate = rate
+            for clip in sentence.unsent:
+                sentence.starts.append(self._given)
+                if loud := loud_length(clip.samples):
+                    self._loud_until = sentence.loud_until = self._given + loud
+                self._given += len(clip.samples)
+                self._sink.play(clip)
+
+    def _tell(self) -> None:
+        for sentence in list(self._sentences):
+            while sentence.told < len(sentence.starts):
+                delay = (sentence.starts[sentence.told] - self._played) / sentence.rate
+                # A sink that stands at the start of a clip may take any time to begin it.
+                if delay >= 0 and not (self.is_speaking and 0 < delay < _LEAD_SECONDS):
+                    break
+                guarded(self._audience.on_clip, sentence, sentence.told, delay)
+                sentence.told += 1
+            if sentence.unsent or self._played < sentence.loud_until:
+                return
+            if sentence.text is None:
+                if self._is_quiet():
+                    self._set_speaking(False)
+                self._sentences = [
+                    each for each in self._sentences if each.utterance is not sentence.utterance
+                ]
+                guarded(self._audience.on_end, sentence.utterance)
+            elif sentence.told == len(sentence.clips) and sentence is not self._sentences[-1]:
+                self._sentences.remove(sentence)
+
+    def _is_quiet(self) -> bool:
+        return self._played >= self._loud_until and not any(each.unsent for each in self._sentences)
+
+    def _is_all_made(self) -> bool:
+        return self._in_sink is None or self._in_sink.is_made
+
+    def _seconds_ahead(self) -> float:
+        unsent = sum(len(clip.samples) / each.rate for each in self._sentences for clip in each.unsent)
+        return unsent + ((self._given - self._played) / self._sink.rate if self.has_sink else 0)
 
     def _set_speaking(self, is_speaking: bool) -> None:
         if is_speaking != self.is_speaking:
             self.is_speaking = is_speaking
             self._audience.on_speaking(is_speaking)
-        if is_speaking:
-            self._open_until = monotonic() + _LINGER_SECONDS
-
-    def _set_problem(self, problem: str | None) -> None:
-        if (problem, not problem) != (self.problem, self.is_ready):
-            self.problem, self.is_ready = problem, not problem
-            self._audience.on_device()

@@ -6,64 +6,68 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
-import numpy as np
-
-from embody_mqtt.audio.clips import STEP_SECONDS, Clip, clips
+from embody_mqtt.audio.clips import STEP_SECONDS, clips
 from embody_mqtt.audio.samples import Samples
+from embody_mqtt.audio.transport import AudioSink
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.engines.tts.fallback import FallbackTts
+from embody_mqtt.engines.tts.shared import SharedTts
 from embody_mqtt.errors import AudioError, EngineError
 from embody_mqtt.node.node import Node
+from embody_mqtt.node.speech_selector import SpeechSelector
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say
 from embody_mqtt.protocol.node import Caption, Level
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.speech import spoken_sentences
-from embody_mqtt.transports.sound_card.devices import find_device
-from embody_mqtt.voice.speaking.player import Cue, Player
-from embody_mqtt.voice.speaking.selector import SpeechSelector
-from embody_mqtt.voice.speaking.speech_queue import SpeechQueue, Utterance
+from embody_mqtt.speech.speech_queue import SpeechQueue, Utterance
+from embody_mqtt.voice.speaking.player import Player, Sentence
 
-# The next sentence is made when this much sound is left: time for a slow engine, yet little paid for in vain.
-_AHEAD_SECONDS = 3
-_TICK_SECONDS = 0.05
+# How long a room keeps its speech for a sink that was lost: time to reload a page, and to touch it.
+GRACE_SECONDS = 8
 _CLOSE_SECONDS = 2
 
 
 class Speaker:
-    """Make it before the member starts. Every method is for any thread, and none blocks."""
+    """Make it before the member starts. It starts and closes the sink.
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    Its public methods are for any thread, and none blocks. The player runs on the member's own thread.
+    """
+
+    def __init__(self, node: Node, tts: SharedTts, sink: AudioSink) -> None:
+        self._node, self._tts, self._sink, self._loop = node, tts, sink, node.member.loop
         # Each block as it is handed to the device, with its rate. Called from the audio callback.
         self.when_sounding: list[Callable[[Samples, int], object]] = []
         # The last sentence of a reply or question that has been said to its end.
         self.when_done: list[Callable[[str], object]] = []
-        self._queue = SpeechQueue()
-        self._tts = FallbackTts(node.config.voice, self._report, self._offer)
-        self._player = Player(node.config.audio.device, lambda: node.gain[Ability.VOLUME], self)
-        self._was_cut = threading.Event()
-        self._offering = threading.Lock()
-        self._is_offered = self._is_closed = self._had_device = False
-        self._loader, *self._workers = (
-            threading.Thread(target=job, name="speaker", daemon=True)
-            for job in (self._tts.keep_loaded, self._player.run, self._make_sound)
-        )
-        SpeechSelector(node, self._queue, self._cancel)
+        self._player = Player(self._loop, sink, self)
+        self._queue = SpeechQueue(on_cancel=partial(self._loop.run, self._player.drop_cancelled))
+        self._has_room = threading.Event()
+        self._maker = threading.Thread(target=self._make_sound, name="speaker", daemon=True)
+        self._closing = threading.Lock()
+        # A sink that was lost counts as expected until the grace is over.
+        self._is_sink_expected = self._is_offered = self._is_closed = False
+        self._problem: str | None = None
+        self._rate = 0
+        self._gain: float | None = None
+        self._grace = self._loop.alarm(self._give_up)
+        SpeechSelector(node.member, self._queue, self._is_ours, node.report_problem, node.id)
         node.member.when_members_change.append(self._inherit_voice)
+        node.when_changed.append(lambda _: self._pass_gain_on())
 
     def __enter__(self) -> Self:
-        for worker in self._workers:
-            worker.start()
+        self._maker.start()
+        self._sink.start(self._on_sink_change, self._on_sound)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._is_closed = True
-        self._offer()
-        for part in (self._queue, self._tts, self._player):
-            part.close()
-        for worker in self._workers:
-            worker.join(_CLOSE_SECONDS)
+        with self._closing:
+            self._is_closed = True
+            self._tts.leave(self)
+        self._queue.close()
+        self._loop.run(self._offer)
+        self._has_room.set()
+        self._sink.close()
+        self._maker.join(_CLOSE_SECONDS)
 
     @property
     def is_speaking(self) -> bool:
@@ -72,14 +76,14 @@ class Speaker:
     def describe(self) -> str:
         """The engine and voice, or why it cannot speak."""
         try:
-            find_device("output", self._node.config.audio.device)
-        except (AudioError, ImportError) as error:
+            self._sink.describe()
+        except AudioError as error:
             return f"not speaking: {error}"
-        return self._player.problem or self._tts.describe()
+        return self._tts.describe()
 
     def interrupt(self) -> None:
         """Silence now, and drop all that waits."""
-        self._cancel(lambda _: True)
+        self._queue.cancel(lambda _: True)
 
     def hold(self, is_held: bool) -> None:
         """While held, only what is urgent begins."""
@@ -90,34 +94,83 @@ class Speaker:
         if self._is_offered:
             self._queue.add(Utterance(deque(spoken_sentences(text)), is_announcement=True, is_urgent=True))
 
-    def on_device(self) -> None:
-        self._offer()
-        if self._player.problem:
-            self.interrupt()
-            if self._had_device:
-                self._report(self._player.problem)
-        elif not self._had_device:
-            # A machine with no speaker downloads and loads nothing.
-            self._had_device = True
-            self._loader.start()
+    def on_voices_changed(self) -> None:
+        self._loop.run(self._offer)
+
+    def on_voice_problem(self, problem: str) -> None:
+        self._report(problem)
 
     def on_speaking(self, is_speaking: bool) -> None:
-        self._node.set(speaking=is_speaking)
+        self._node.set(speaking=is_speaking if self._is_offered else None)
 
     def on_cut(self) -> None:
         self._node.publish(topics.LEVEL, Level(stop=True))
 
-    def on_block(self, samples: Samples, rate: int) -> None:
+    def on_clip(self, sentence: Sentence, number: int, delay: float) -> None:
+        utterance, clip = sentence.utterance, sentence.clips[number]
+        if sentence.text and not number:
+            self._node.publish(topics.SAID, Caption(text=sentence.text))
+        if utterance.mood:
+            self._node.member.feel(utterance.mood)
+            utterance.mood = None
+        level = {"mouth": clip.mouth, "step": STEP_SECONDS, "delay": round(max(delay, -1), 3)}
+        self._node.publish(
+            topics.LEVEL, Level.of(level | ({"visemes": clip.visemes} if clip.visemes else {}))
+        )
+
+    def on_end(self, utterance: Utterance) -> None:
+        self._queue.forget(utterance)
+        if utterance.last_line and not utterance.is_announcement:
+            for follower in self.when_done:
+                guarded(follower, utterance.last_line)
+
+    def _on_sound(self, samples: Samples, rate: int) -> None:
         for follower in self.when_sounding:
             guarded(follower, samples, rate)
 
+    def _on_sink_change(self, problem: str | None) -> None:
+        if problem:
+            self._player.has_sink = False
+        self._loop.call(partial(self._on_lost, problem) if problem else self._on_found)
+
+    def _on_found(self) -> None:
+        with self._closing:
+            if self._is_closed:
+                return
+            self._tts.join(self)
+        self._grace.cancel()
+        self._is_sink_expected, self._problem, self._rate = True, None, self._sink.rate
+        self._pass_gain_on()
+        self._offer()
+        self._player.resume()
+
+    def _on_lost(self, problem: str) -> None:
+        self._player.pause()
+        if self._is_sink_expected and not self._problem:
+            self._grace.after(GRACE_SECONDS)
+        self._problem = problem
+
+    def _give_up(self) -> None:
+        self._is_sink_expected = False
+        self._offer()
+        self.interrupt()
+        if self._problem and not self._is_closed:
+            self._report(self._problem)
+
     def _offer(self) -> None:
-        with self._offering:
-            can_speak = self._player.is_ready and self._tts.is_ready and not self._is_closed
-            if can_speak != self._is_offered:
-                self._is_offered = can_speak
-                self._node.offer(Ability.SPEAK, can_speak)
-                self._node.set(speaking=False if can_speak else None)
+        can_speak = self._is_sink_expected and self._tts.is_ready and not self._is_closed
+        if can_speak != self._is_offered:
+            self._is_offered = can_speak
+            self._node.offer(Ability.SPEAK, can_speak)
+            self.on_speaking(self.is_speaking)
+
+    def _is_ours(self, node: str | None) -> bool:
+        return self._is_offered and self._node.member.roster.speaker_for(node) == self._node.id
+
+    def _pass_gain_on(self) -> None:
+        if (gain := self._node.gain[Ability.VOLUME]) != self._gain:
+            self._gain = gain
+            self._sink.set_gain(gain)
 
     def _report(self, problem: str) -> None:
         self._node.report_problem(topics.node(self._node.id, topics.SAID), problem)
@@ -128,45 +181,23 @@ class Speaker:
         if voice := next((each.voice for each in reports if each.voice and each.voice.provider), None):
             self._tts.inherit(voice)
 
-    def _cancel(self, which: Callable[[Utterance], bool]) -> None:
-        self._queue.remove(which)
-        self._player.drop_cancelled()
-        self._was_cut.set()
-
     def _make_sound(self) -> None:
         while taken := self._queue.take():
-            utterance, line = taken
-            if line is None:
-                self._player.play(Cue(utterance, np.zeros(0, np.float32), partial(self._end, utterance)))
+            sentence = Sentence(*taken, self._rate)
+            if sentence.text is None:
+                self._loop.call(partial(self._player.add, sentence))
             else:
-                guarded(self._make_line, utterance, line)
-            while self._player.seconds_ahead > _AHEAD_SECONDS and not self._is_closed:
-                self._was_cut.wait(_TICK_SECONDS)
-                self._was_cut.clear()
+                guarded(self._make_sentence, sentence, sentence.text)
+            self._has_room.clear()
+            self._loop.call(partial(self._player.when_there_is_room, self._has_room.set))
+            if not self._is_closed:
+                self._has_room.wait()
 
-    def _make_line(self, utterance: Utterance, line: str) -> None:
-        self._player.prepare()
-        pieces = self._tts.speak(line, lambda: not utterance.is_cancelled)
+    def _make_sentence(self, sentence: Sentence, text: str) -> None:
+        self._sink.prepare()
+        rate = sentence.rate
         try:
-            for number, clip in enumerate(clips(pieces, self._player.rate)):
-                show = partial(self._show, utterance, None if number else line, clip)
-                self._player.play(Cue(utterance, clip.samples, show))
+            for clip in clips(self._tts.speak(text, lambda: not sentence.utterance.is_cancelled), rate):
+                self._loop.call(partial(self._player.add, sentence, clip, rate))
         except EngineError as error:
             self._node.report_problem(topics.command(Say.name), f"a sentence was not said: {error}")
-
-    def _show(self, utterance: Utterance, line: str | None, clip: Clip, delay: float) -> None:
-        if line:
-            self._node.publish(topics.SAID, Caption(text=line))
-        if utterance.mood:
-            self._node.member.loop.run(partial(self._node.member.feel, utterance.mood))
-            utterance.mood = None
-        level = {"mouth": clip.mouth, "step": STEP_SECONDS, "delay": round(max(delay, -1), 3)}
-        self._node.publish(
-            topics.LEVEL, Level.of(level | ({"visemes": clip.visemes} if clip.visemes else {}))
-        )
-
-    def _end(self, utterance: Utterance, _delay: float) -> None:
-        self._queue.forget(utterance)
-        if utterance.last_line and not utterance.is_announcement:
-            for follower in self.when_done:
-                guarded(follower, utterance.last_line)

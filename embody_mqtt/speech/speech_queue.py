@@ -32,12 +32,14 @@ class Utterance:
 class SpeechQueue:
     """For any thread. An utterance stays until it has sounded, so that it can still be cancelled."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_cancel: Callable[[], object]) -> None:
+        self._on_cancel = on_cancel
         self._utterances: list[Utterance] = []
         self._changed = threading.Condition()
         self._is_closed = self._is_held = False
 
-    def __len__(self) -> int:
+    @property
+    def waiting(self) -> int:
         return len(self._utterances)
 
     def add(self, utterance: Utterance) -> None:
@@ -57,12 +59,13 @@ class SpeechQueue:
                 self._is_held = is_held
                 self._changed.notify()
 
-    def remove(self, which: Callable[[Utterance], bool]) -> None:
+    def cancel(self, which: Callable[[Utterance], bool]) -> None:
         with self._changed:
             for utterance in list(filter(which, self._utterances)):
                 utterance.is_cancelled = True
                 self._utterances.remove(utterance)
             self._changed.notify()
+        self._on_cancel()
 
     def forget(self, utterance: Utterance) -> None:
         with self._changed:
@@ -70,7 +73,7 @@ class SpeechQueue:
 
     def close(self) -> None:
         self._is_closed = True
-        self.remove(lambda _: True)
+        self.cancel(lambda _: True)
 
     def take(self) -> tuple[Utterance, str | None] | None:
         """Waits for the next line. A line of None ends its utterance; None ends the queue."""

@@ -1,18 +1,18 @@
-"""Picks from the bus what this room is to say. Runs on the member's own thread."""
+"""Picks from the bus what a room, or a browser's own voice, is to say. It loads no audio library."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from string import ascii_uppercase
 from time import monotonic
-from typing import Literal
+from typing import Literal, Protocol
 
-from embody_mqtt.node.node import Node
+from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say, Stop
 from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
-from embody_mqtt.voice.speaking.speech_queue import SpeechQueue, Utterance
+from embody_mqtt.speech.speech_queue import Utterance
 
 MOST_WAITING = 20
 # After this long with no more text, a stop at the very end is taken for the sentence's end.
@@ -20,7 +20,17 @@ _PAUSE_SECONDS = 0.5
 # And after this long, what there is gets said, and announcements need wait no longer.
 _SILENCE_SECONDS = 5
 
-Cancel = Callable[[Callable[[Utterance], bool]], object]
+
+class SpeechOutlet(Protocol):
+    """Where the chosen speech goes, such as a `SpeechQueue`."""
+
+    @property
+    def waiting(self) -> int: ...
+    def add(self, utterance: Utterance) -> None: ...
+    def extend(
+        self, utterance: Utterance, lines: Iterable[str], *, is_open: bool, holds_floor: bool
+    ) -> None: ...
+    def cancel(self, which: Callable[[Utterance], bool]) -> None: ...
 
 
 class _Asked(Question):
@@ -30,10 +40,23 @@ class _Asked(Question):
 
 
 class SpeechSelector:
-    def __init__(self, node: Node, queue: SpeechQueue, cancel: Cancel) -> None:
-        self._node, self._queue, self._cancel = node, queue, cancel
-        self._member = member = node.member
-        self._reader = ReplyReader(block=node.config.voice.block)
+    """Runs on the member's own thread.
+
+    `is_ours` tells whether speech that is meant for a node is said here. `refuse` gets a topic and a problem.
+    With no `node_id`, every stop is meant for us.
+    """
+
+    def __init__(
+        self,
+        member: Member,
+        outlet: SpeechOutlet,
+        is_ours: Callable[[str | None], bool],
+        refuse: Callable[[str, str], object],
+        node_id: str | None = None,
+    ) -> None:
+        self._member, self._outlet, self._node_id = member, outlet, node_id
+        self._is_ours, self._refuse = is_ours, refuse
+        self._reader = ReplyReader(block=member.config.voice.block)
         self._reply = self._question = Utterance()
         self._question_id: str | None = None
         self._shown_id: str | None = None
@@ -45,9 +68,6 @@ class SpeechSelector:
         member.on_command(Stop, self._on_stop)
         member.follow(self._on_snapshot)
 
-    def _is_ours(self, node: str | None) -> bool:
-        return self._member.roster.speaker_for(node) == self._node.id
-
     def _on_reply(self, _topic: str, reply: Reply) -> None:
         if self._shown_id:
             self._resume()
@@ -58,11 +78,11 @@ class SpeechSelector:
         if not (reading := self._reader.read(reply)):
             return
         if reading.cuts_off:
-            self._cancel(lambda each: each is self._reply)
+            self._outlet.cancel(lambda each: each is self._reply)
             if reply.stopped:
                 return
             self._reply = Utterance(node=reply.node, is_open=True)
-            self._queue.add(self._reply)
+            self._outlet.add(self._reply)
         self._extend(reading.sentences, holds_floor=True)
         self._pause.at(monotonic() + _PAUSE_SECONDS)
         self._silence.at(monotonic() + _SILENCE_SECONDS)
@@ -71,7 +91,7 @@ class SpeechSelector:
         """Whoever cut in to answer a question still wants the rest of the reply."""
         if self._reply.is_cancelled and self._reader.open_id:
             self._reply = Utterance(node=self._reply.node, is_open=True)
-            self._queue.add(self._reply)
+            self._outlet.add(self._reply)
 
     def _on_pause(self) -> None:
         self._extend(self._reader.take_ended(), holds_floor=True)
@@ -80,29 +100,31 @@ class SpeechSelector:
         self._extend(self._reader.take_rest(), holds_floor=False)
 
     def _extend(self, lines: list[str], *, holds_floor: bool) -> None:
-        self._queue.extend(self._reply, lines, is_open=bool(self._reader.open_id), holds_floor=holds_floor)
+        self._outlet.extend(self._reply, lines, is_open=bool(self._reader.open_id), holds_floor=holds_floor)
 
     def _on_say(self, say: Say) -> None:
         if not self._is_ours(say.node):
             return
         snapshot, topic = self._member.snapshot, topics.command(Say.name)
         if snapshot and snapshot.sleep and not say.urgent:
-            self._node.report_problem(topic, "night mode is on, so only urgent announcements are said")
-        elif len(self._queue) >= MOST_WAITING and not (say.urgent and len(self._queue) < 2 * MOST_WAITING):
-            self._node.report_problem(topic, f"{MOST_WAITING} announcements are waiting already")
+            self._refuse(topic, "night mode is on, so only urgent announcements are said")
+        elif self._outlet.waiting >= MOST_WAITING and not (
+            say.urgent and self._outlet.waiting < 2 * MOST_WAITING
+        ):
+            self._refuse(topic, f"{MOST_WAITING} announcements are waiting already")
         else:
-            lines = deque(spoken_sentences(say.text, block=self._node.config.voice.block))
-            self._queue.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
+            lines = deque(spoken_sentences(say.text, block=self._member.config.voice.block))
+            self._outlet.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
 
     def _on_question(self, _topic: str, asked: _Asked) -> None:
         if asked.kind is QuestionKind.CHOICE and asked.speak and self._is_ours(asked.node):
             offers = [
                 f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
             ]
-            self._cancel(lambda each: each is self._question)
+            self._outlet.cancel(lambda each: each is self._question)
             self._question = Utterance(deque(spoken_sentences("\n".join([asked.text, *offers]))), asked.node)
             self._question_id = asked.id
-            self._queue.add(self._question)
+            self._outlet.add(self._question)
 
     def _on_snapshot(self, snapshot: Snapshot | None) -> None:
         """A question that has been answered is not read to its end."""
@@ -111,11 +133,12 @@ class SpeechSelector:
             if before and before != self._shown_id:
                 self._resume()
                 if before == self._question_id:
-                    self._cancel(lambda each: each is self._question)
+                    self._outlet.cancel(lambda each: each is self._question)
 
     def _on_stop(self, stop: Stop) -> None:
         # A stop for one ask reaches us as the end of its reply.
         if not stop.id:
-            self._cancel(lambda each: stop.node in (None, self._node.id, each.node))
+            is_for_all = self._node_id is None or stop.node in (None, self._node_id)
+            self._outlet.cancel(lambda each: is_for_all or stop.node == each.node)
             if self._reply.is_cancelled:
                 self._reader.drop()
