@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -9,13 +10,14 @@ from typing import Any, TypeVar
 from embody_mqtt.bus.loop import Action, guarded
 from embody_mqtt.bus.membership import Membership
 from embody_mqtt.bus.mirror import Follower, Mirror
+from embody_mqtt.bus.registration import Registration
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.director.asks import AskWatch
 from embody_mqtt.director.director import Director
-from embody_mqtt.director.discovery import Discovery
 from embody_mqtt.director.sleep_file import SleepFile
 from embody_mqtt.errors import PayloadError
+from embody_mqtt.home_assistant.discovery import Discovery
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.persona.overrides import InForce, Overrides
 from embody_mqtt.protocol import limits, topics
@@ -61,16 +63,21 @@ class Member(Membership):
         self.on_command(Touch, self._announce_touch)
         self.on_command(Ask, self._asks.on_ask)
 
-    def follow(self, follower: Follower) -> None:
+    def follow(self, follower: Follower) -> Registration:
         """Call the follower with each new snapshot, or with None when the persona is lost."""
         self._mirror.followers.append(follower)
+        return self.until_removed(partial(self._mirror.followers.remove, follower))
 
-    def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
+    def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> Registration:
         """Call the handler with each valid command of this kind."""
-        self._handlers.setdefault((None, kind), []).append(handler)
+        return self.on_node_command(None, kind, handler)
 
-    def on_node_command(self, node: str, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
-        self._handlers.setdefault((node, kind), []).append(handler)
+    def on_node_command(
+        self, node: str | None, kind: type[_Command], handler: Callable[[_Command], object]
+    ) -> Registration:
+        handlers = self._handlers.setdefault((node, kind), [])
+        handlers.append(handler)
+        return self.until_removed(partial(handlers.remove, handler))
 
     def feel(self, mood: Mood) -> None:
         """For the member's own thread. The mood travels in our report, so a reconnect cannot lose it."""

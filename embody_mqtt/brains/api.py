@@ -10,7 +10,7 @@ from typing import Self
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import why_no_asks
 from embody_mqtt.brains.brain import Brain, Function, FunctionBrain
-from embody_mqtt.brains.runner import Runner
+from embody_mqtt.brains.runner import TOOL_LABELS, Runner
 from embody_mqtt.bus.loop import Loop
 from embody_mqtt.config import Config, load_config
 from embody_mqtt.errors import BrokerError
@@ -23,14 +23,6 @@ from embody_mqtt.protocol.report import Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
 
 _PLATFORM = "python"
-# The tools that ACP agents name only by their kind.
-_TOOL_LABELS = {
-    "execute": "running a command…",
-    "read": "reading a file…",
-    "edit": "editing a file…",
-    "search": "searching…",
-    "fetch": "reading a page…",
-}
 
 
 class Agent:
@@ -43,7 +35,7 @@ class Agent:
     def __init__(self, brain: Function | Brain | None = None, *, config: Config | None = None) -> None:
         rank = Rank.RUN if brain else Rank.CLI
         self._member = Member(config or load_config(), Profile(kind="agent", rank=rank, state=State.IDLE))
-        self._reporter = Reporter(self._member, _TOOL_LABELS)
+        self._reporter = Reporter(self._member, TOOL_LABELS)
         self._callbacks = Loop("embody-callbacks")
         self._runner = None
         if brain:

@@ -24,6 +24,14 @@ log = logging.getLogger(__name__)
 _APPROVAL_SECONDS = 60
 _PLATFORM = "embody"
 _POLL_SECONDS = 0.1
+# The tools that ACP agents name only by their kind.
+TOOL_LABELS = {
+    "execute": "running a command…",
+    "read": "reading a file…",
+    "edit": "editing a file…",
+    "search": "searching…",
+    "fetch": "reading a page…",
+}
 
 
 class _Turn:

@@ -11,6 +11,7 @@ from embody_mqtt.bus.connection import Connection, Handler
 from embody_mqtt.bus.link import CONNECT_SECONDS
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.mirror import Follower, Mirror
+from embody_mqtt.bus.registration import Registration
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError
@@ -50,10 +51,13 @@ class Client(Connection):
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def route(self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None) -> None:
-        super().route(topic_filter, live, replayed)
+    def route(
+        self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None
+    ) -> Registration:
+        registration = super().route(topic_filter, live, replayed)
         if self.is_connected and not self.loop.is_current:
             self._round_trip()
+        return registration
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
         """Returns when the broker has the message."""
@@ -62,9 +66,10 @@ class Client(Connection):
     def send(self, command: Command) -> None:
         self.publish(topics.command(command.name), command.encode())
 
-    def follow(self, follower: Follower) -> None:
+    def follow(self, follower: Follower) -> Registration:
         """Call the follower with each new snapshot, or with None when the persona is lost."""
         self.loop.run(partial(self._follow, follower))
+        return self.until_removed(lambda: self._mirror and self._mirror.followers.remove(follower))
 
     def roll_call(self) -> Attendance:
         members: dict[str, Report] = {}
@@ -73,25 +78,28 @@ class Client(Connection):
         def note(topic: str, report: Report) -> None:
             members[topics.last_level(topic)] = report
 
-        self.on_message(topics.member(topics.ANY), Report, note)
-        self.follow(lambda snapshot: directed.set() if snapshot else None)
-        directed.wait(_DIRECTOR_SECONDS)
-        time.sleep(_STRAGGLER_SECONDS)
+        with (
+            self.on_message(topics.member(topics.ANY), Report, note),
+            self.follow(lambda snapshot: directed.set() if snapshot else None),
+        ):
+            directed.wait(_DIRECTOR_SECONDS)
+            time.sleep(_STRAGGLER_SECONDS)
         return Attendance(self._mirror.current if self._mirror else None, dict(members))
 
     def stored(self, topic_filter: str) -> dict[str, bytes]:
         """What the broker retains there."""
         found: dict[str, bytes] = {}
-        self.route(topic_filter, replayed=found.__setitem__)
-        time.sleep(_STRAGGLER_SECONDS)
+        with self.route(topic_filter, replayed=found.__setitem__):
+            time.sleep(_STRAGGLER_SECONDS)
         return dict(found)
 
     def require_members(self) -> None:
         """Raises BrokerError if nobody is there to take a command."""
         answered = threading.Event()
-        self.on(topics.member(topics.ANY), lambda _, report: answered.set() if report else None)
-        self.publish(topics.ROLL, "client")
-        if not answered.wait(self.timing.roll_call):
+        with self.on(topics.member(topics.ANY), lambda _, report: answered.set() if report else None):
+            self.publish(topics.ROLL, "client")
+            answered.wait(self.timing.roll_call)
+        if not answered.is_set():
             persona = self.config.persona.id
             raise BrokerError(f"{persona} is offline; start `embody run`, or Hermes with the plugin")
 

@@ -10,6 +10,7 @@ from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
 from embody_mqtt.bus.link import CONNECT_SECONDS, Link, Will
 from embody_mqtt.bus.loop import Action, Loop, guarded
+from embody_mqtt.bus.registration import Registration
 from embody_mqtt.bus.timing import Timing
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError, PayloadError
@@ -52,7 +53,10 @@ class Connection:
         self.when_connected: list[Action] = []
         self.when_lost: list[Action] = []
         self.is_connected = False
+        self.logs_outages = True
         self._routes: list[_Route] = []
+        # A subscription outlasts its handlers, so that none is ever missed or doubled while they change.
+        self._subscriptions: dict[str, None] = {}
         self._routes_of: dict[str, list[_Route]] = {}
         self._outcome = threading.Event()
         self._failure: BrokerError | None = None
@@ -60,13 +64,13 @@ class Connection:
     def whole(self, topic: str) -> str:
         return topic[1:] if topic.startswith("/") else self.prefix + topic
 
-    def on(self, topic_filter: str, handler: Handler) -> None:
+    def on(self, topic_filter: str, handler: Handler) -> Registration:
         """Hear messages as they are sent. Retained ones that the broker replays are left out."""
-        self.route(topic_filter, live=handler)
+        return self.route(topic_filter, live=handler)
 
-    def on_value(self, topic_filter: str, handler: Handler) -> None:
+    def on_value(self, topic_filter: str, handler: Handler) -> Registration:
         """Hear a retained topic: its stored value, then each new one."""
-        self.route(topic_filter, live=handler, replayed=handler)
+        return self.route(topic_filter, live=handler, replayed=handler)
 
     def on_message(
         self,
@@ -75,7 +79,7 @@ class Connection:
         handler: Callable[[str, _Message], object],
         *,
         stored: bool = False,
-    ) -> None:
+    ) -> Registration:
         """As `on`, or with `stored` as `on_value`, for the payloads that are valid messages of this kind."""
 
         def parse(topic: str, payload: bytes) -> None:
@@ -86,10 +90,18 @@ class Connection:
             else:
                 handler(topic, message)
 
-        self.route(topic_filter, live=parse, replayed=parse if stored else None)
+        return self.route(topic_filter, live=parse, replayed=parse if stored else None)
 
-    def route(self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None) -> None:
-        self.loop.run(partial(self._add_route, _Route(self.whole(topic_filter), live, replayed)))
+    def route(
+        self, topic_filter: str, live: Handler | None = None, replayed: Handler | None = None
+    ) -> Registration:
+        route = _Route(self.whole(topic_filter), live, replayed)
+        self.loop.run(partial(self._add_route, route))
+        return self.until_removed(partial(self._remove_route, route))
+
+    def until_removed(self, remove: Action) -> Registration:
+        """`remove` is queued for our own thread, so it never changes a list that is being called."""
+        return Registration(partial(self.loop.call, remove))
 
     def write(
         self, topic: str, payload: str | bytes, *, retain: bool = False, done: Action | None = None
@@ -118,14 +130,19 @@ class Connection:
 
     def _add_route(self, route: _Route) -> None:
         is_new = route.filter not in {each.filter for each in self._routes}
+        self._subscriptions[route.filter] = None
         self._routes.append(route)
         self._routes_of.clear()
         if is_new and route.filter in self._filters():
             self.link.subscribe([route.filter], lambda: None)
 
+    def _remove_route(self, route: _Route) -> None:
+        self._routes.remove(route)
+        self._routes_of.clear()
+
     def _filters(self) -> list[str]:
         """None that another covers: brokers deliver a message once for each filter that it matches."""
-        wanted = dict.fromkeys(route.filter for route in self._routes)
+        wanted = self._subscriptions
         return [
             narrow
             for narrow in wanted
@@ -142,7 +159,7 @@ class Connection:
             self._subscribed()
 
     def _subscribed(self) -> None:
-        if self._failure:
+        if self._failure and self.logs_outages:
             log.info("connected to the broker at %s", self.config.mqtt.endpoint)
         self._failure = None
         self.is_connected = True
@@ -152,7 +169,7 @@ class Connection:
 
     def _lost(self, error: BrokerError) -> None:
         # One line an outage. The first failure is for `wait_connected` to report.
-        if self._outcome.is_set() and not self._failure:
+        if self._outcome.is_set() and not self._failure and self.logs_outages:
             log.warning("%s; trying again", error)
         self._failure = error
         self.is_connected = False
@@ -170,6 +187,9 @@ class Connection:
             if len(self._routes_of) >= _ROUTE_CACHE_SIZE:
                 self._routes_of.clear()
             self._routes_of[topic] = routes
+        if not message.payload:
+            # A member that has left never comes back under the same id.
+            del self._routes_of[topic]
         name = topic.removeprefix(self.prefix) if topic.startswith(self.prefix) else "/" + topic
         for route in routes:
             if handler := route.replayed if message.retain else route.live:

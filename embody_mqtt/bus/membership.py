@@ -33,6 +33,8 @@ class Membership(Connection):
         self._topic = topics.member(self.id)
         super().__init__(config, timing, will_topic=self._topic)
         self._fields: dict[str, Any] = dict(profile) | ({} if config.director else {"rank": Rank.NEVER})
+        # Kept apart from the profile's abilities, which a brain on the same member replaces as a whole.
+        self._offered: set[str] = set()
         self.roster = Roster(self.id, timing.gone_after)
         self.is_ready = False
         self._has_lost_broker = False
@@ -106,8 +108,14 @@ class Membership(Connection):
 
     def offer(self, ability: str, is_offered: bool = True) -> None:
         def change() -> None:
-            others = tuple(each for each in self._fields["abilities"] if each != ability)
-            self._update({"abilities": tuple(sorted((*others, ability))) if is_offered else others})
+            before = self._abilities()
+            if is_offered:
+                self._offered.add(ability)
+            else:
+                self._offered.discard(ability)
+                self._fields["abilities"] = tuple(set(self._fields["abilities"]) - {ability})
+            if self._abilities() != before:
+                self._report(None)
 
         self.loop.run(change)
 
@@ -140,6 +148,9 @@ class Membership(Connection):
 
     # Reporting.
 
+    def _abilities(self) -> tuple[str, ...]:
+        return tuple(sorted(self._offered.union(self._fields["abilities"])))
+
     def _update(self, fields: dict[str, object]) -> None:
         if not fields.items() <= self._fields.items():
             self._fields |= fields
@@ -148,7 +159,8 @@ class Membership(Connection):
     def _report(self, holdings: Holdings | None) -> None:
         self._owes_report = self.link.is_congested
         if self.is_connected and not self._owes_report and not self.is_leaving:
-            report = Report(**self._fields, ready=self.is_ready, stamp=monotonic(), holdings=holdings)
+            fields = self._fields | {"abilities": self._abilities()}
+            report = Report(**fields, ready=self.is_ready, stamp=monotonic(), holdings=holdings)
             self.write(self._topic, report.model_dump_json(exclude_none=True), retain=True)
 
     def _join(self) -> None:

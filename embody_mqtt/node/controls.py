@@ -31,21 +31,24 @@ class _SoftwareGain:
 
 
 class Controls:
-    """Mixers and disks can block, so it has its own thread. Only the newest wish for a dial counts."""
+    """Mixers and disks can block, so it has its own thread. Only the newest wish for a dial counts.
 
-    def __init__(self, node: Node, saved: SavedSettings) -> None:
+    A room on another device has no hardware here: this machine's mixer, screen and power are not its own.
+    """
+
+    def __init__(self, node: Node, saved: SavedSettings, *, has_hardware: bool = True) -> None:
         self._node, self._saved = node, saved
         config = node.config
         self._candidates: dict[Ability, Callable[[], list[Dial]]] = {
             Ability.VOLUME: lambda: [
-                *volume_dials(config.audio.device),
+                *(volume_dials(config.audio.device) if has_hardware else ()),
                 _SoftwareGain(node, Ability.VOLUME, Ability.SPEAK),
             ],
             Ability.MIC_GAIN: lambda: [
-                *gain_dials(config.voice_input.mic_source),
+                *(gain_dials(config.voice_input.mic_source) if has_hardware else ()),
                 _SoftwareGain(node, Ability.MIC_GAIN, Ability.LISTEN),
             ],
-            Ability.BRIGHTNESS: lambda: backlights(config.node.backlight),
+            Ability.BRIGHTNESS: lambda: backlights(config.node.backlight) if has_hardware else [],
         }
         self._dials: dict[Ability, Dial] = {}
         self._wishes: dict[Ability, int] = {}
@@ -54,7 +57,7 @@ class Controls:
         self._thread = threading.Thread(target=self._run, name="embody-controls", daemon=True)
         # Before the microphone can open.
         node.settings = node.settings.model_copy(update={"mute": bool(saved.settings.mute)})
-        self._power = offer_power_off(node)
+        self._power = offer_power_off(node) if has_hardware else None
         node.on_command(SetMute, self._on_mute)
         for kind in (SetVolume, SetMicGain, SetBrightness):
             node.on_command(kind, partial(self._on_level, kind.needs))
@@ -82,9 +85,12 @@ class Controls:
         self._has_work.set()
 
     def _run(self) -> None:
-        while not self._is_closed:
+        is_last = False
+        while not is_last:
             self._has_work.wait(_POLL_SECONDS)
             self._has_work.clear()
+            # One more pass after the close, so that a mute at the last moment is saved.
+            is_last = self._is_closed
             guarded(self._attend)
 
     def _attend(self) -> None:

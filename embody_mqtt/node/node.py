@@ -32,7 +32,7 @@ class Node:
         member.when_connected.append(self._publish_settings)
 
     def offer(self, ability: Ability, is_offered: bool = True) -> None:
-        """A process counts as a node from its first ability on."""
+        """A member counts as a node from its first ability on."""
         self.member.loop.run(partial(self._offer, ability, is_offered))
 
     def on_command(self, kind: type[_Command], handler: Callable[[_Command], object]) -> None:
@@ -56,7 +56,12 @@ class Node:
         if is_offered and not self._is_in_use:
             self._is_in_use = True
             self._publish_settings()
-            self.member.update(kind="node", node=self.id, default_node=self.config.voice.default_node)
+            self.member.update(
+                kind="node",
+                node=self.id,
+                room_name=self.config.node.name,
+                default_node=self.config.voice.default_node,
+            )
         self.member.offer(ability, is_offered)
 
     def _set(self, changes: dict[str, object]) -> None:
