@@ -22,4 +22,13 @@ LAST_REPLY_CHARACTERS = 2500
 REPLY_CHARACTERS = 256 * 1024
 TTL_SECONDS = 24 * 3600
 
+# Tabs that one relay serves as rooms.
+ROOMS = 12
+# Two seconds of a tab's microphone.
+AUDIO_POST_BYTES = 64_000
+AUDIO_POSTS_PER_SECOND = 50
+# A tab may run this much faster than the clock, and this far ahead, to catch up after a stall.
+AUDIO_SPEED = 1.25
+AUDIO_BURST_SECONDS = 4
+
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"

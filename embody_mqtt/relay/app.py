@@ -3,21 +3,25 @@
 from flask import Flask, Response, abort, jsonify, request
 
 from embody_mqtt.member import Member
+from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.relay.connection import SERVER_REQUEST, seat_as
 from embody_mqtt.relay.controls import Controls
 from embody_mqtt.relay.feed import Feed, Viewer
 from embody_mqtt.relay.guard import Access, Guard
+from embody_mqtt.relay.room_routes import room_routes
 from embody_mqtt.relay.seats import Kind
 from embody_mqtt.relay.server import MAX_STREAMS
 from embody_mqtt.relay.site import OWN_THEME, create_site
+from embody_mqtt.relay.tabs import Tabs
 from embody_mqtt.relay.themes import theme_name
 
 
-def create_app(member: Member, feed: Feed, guard: Guard, *, demo: bool) -> Flask:
+def create_app(member: Member, feed: Feed, guard: Guard, tabs: Tabs, *, demo: bool) -> Flask:
     config = member.config
     theme = theme_name(config.face)
     app = create_site(config.face, guard)
     app.register_blueprint(Controls(member, feed, guard).blueprint())
+    app.register_blueprint(room_routes(tabs))
 
     @app.get("/state.json")
     def state() -> Response:
@@ -35,6 +39,7 @@ def create_app(member: Member, feed: Feed, guard: Guard, *, demo: bool) -> Flask
             captions=config.face.captions,
             view_only=access is Access.VIEW,
             may_approve=access is Access.APPROVE,
+            rooms={"why_not": tabs.why_not(view_only=access is Access.VIEW)},
             **config.palette(),
         )
 
@@ -50,6 +55,10 @@ def create_app(member: Member, feed: Feed, guard: Guard, *, demo: bool) -> Flask
         # The header stops nginx from holding frames back.
         response = Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
         response.call_on_close(lambda: feed.release(stream))
+        if (room := request.args.get("room")) is not None and request.method == "GET":
+            response.call_on_close(lambda: tabs.leave(stream))
+            tab, resume = request.args.get("tab") or fresh_id(), request.args.get("resume") == "1"
+            tabs.join(stream, room, tab, resume=resume, view_only=view_only)
         return response
 
     return app

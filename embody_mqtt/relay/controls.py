@@ -27,6 +27,7 @@ from embody_mqtt.relay import stage
 from embody_mqtt.relay.asks import FaceAsks
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.guard import Access, Guard
+from embody_mqtt.relay.room_names import room_id, room_name
 
 _Command = TypeVar("_Command", bound=Command)
 _Fields = dict[str, Any]
@@ -47,7 +48,8 @@ def _body() -> _Fields:
 
 
 def _wanted_node() -> str | None:
-    return request.args.get("node")
+    room = request.args.get("room")
+    return room_id(room_name(room)) if room else request.args.get("node")
 
 
 class Controls:

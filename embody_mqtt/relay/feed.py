@@ -81,6 +81,16 @@ class Feed:
                 if to(viewer):
                     stream.offer(frame)
 
+    def tell_one(self, stream: Stream, data: object, event: str) -> None:
+        stream.offer(_frame(to_json(data), event))
+
+    def point(self, stream: Stream, node: str | None) -> None:
+        """Makes it the face of this node, or a plain face."""
+        with self._lock:
+            if viewer := self._streams.get(stream):
+                self._streams[stream] = viewer = viewer._replace(node=node)
+                stream.offer(self._controls(viewer))
+
     def open(self, request: HTTPRequest, viewer: Viewer) -> Stream | None:
         """A stream that starts with the present moment, or None when there is no room."""
         with self._lock:

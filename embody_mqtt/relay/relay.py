@@ -9,6 +9,7 @@ from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.host import Host
 from embody_mqtt.relay.server import Server
+from embody_mqtt.relay.tabs import Tabs
 
 
 class Relay:
@@ -20,7 +21,8 @@ class Relay:
         self.server, self.feed = server, Feed(member.config.node.id)
         Bridge(member, self.feed)
         BrowserVoice(member, self.feed)
-        self.app = create_app(member, self.feed, server.guard, demo=demo)
+        self._tabs = Tabs(self.feed, rooms)
+        self.app = create_app(member, self.feed, server.guard, self._tabs, demo=demo)
 
     def __enter__(self) -> Self:
         self.server.complete(self.app)
@@ -28,3 +30,4 @@ class Relay:
 
     def __exit__(self, *_: object) -> None:
         self.feed.close()
+        self._tabs.close()
