@@ -1,7 +1,7 @@
 """The plugin as one folder that needs nothing from Hermes's environment but pydantic.
 
-Our packages, paho and PyYAML become subpackages with relative imports. Putting them on sys.path would
-shadow another plugin's paho.
+Our packages, paho, platformdirs and PyYAML become subpackages with relative imports. Putting them on
+sys.path would shadow another plugin's paho.
 """
 
 import re
@@ -27,11 +27,14 @@ _AGENT_PARTS = {
     "config",
     "bus",
     "director",
+    "home_assistant",
     "member.py",
     "agent",
 }
+# Its command and its helpers for tests, which need pytest.
+_PLATFORMDIRS_TOOLS = {"__main__.py", "pytest_plugin.py", "testing.py"}
 
-_FROM = re.compile(rf"(?m)^([ \t]*from )(?:{_PLUGIN_PACKAGE}\b\.?|(?=(embody_mqtt|paho)\b))")
+_FROM = re.compile(rf"(?m)^([ \t]*from )(?:{_PLUGIN_PACKAGE}\b\.?|(?=(embody_mqtt|paho|platformdirs)\b))")
 _IMPORT_AS = re.compile(r"(?m)^([ \t]*)import (paho[\w.]*)\.(\w+) as ")
 _IMPORT_YAML = re.compile(r"(?m)^([ \t]*)import yaml$")
 
@@ -48,7 +51,10 @@ def build() -> Bundle:
         # Its C part is built for our Python, which need not be Hermes's. PyYAML works without it.
         if path.suffix == ".py" and path.name != "cyaml.py":
             files[VENDOR / "yaml" / path] = content
-    for folder, distribution in (("paho", "paho-mqtt"), ("yaml", "pyyaml")):
+    for path, content in _files(_folder_of("platformdirs")):
+        if path.name not in _PLATFORMDIRS_TOOLS:
+            files[VENDOR / "platformdirs" / path] = content
+    for folder, distribution in (("paho", "paho-mqtt"), ("platformdirs", "platformdirs"), ("yaml", "pyyaml")):
         for file in metadata.files(distribution) or ():
             if "licenses" in file.parts or file.name == "LICENSE":
                 files[VENDOR / folder / "licenses" / file.name] = file.read_binary()

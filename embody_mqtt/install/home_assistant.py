@@ -6,7 +6,7 @@ from pathlib import Path
 from embody_mqtt.bus.client import Client
 from embody_mqtt.config import Config, chosen_config_path
 from embody_mqtt.config.yaml_text import quote_colours
-from embody_mqtt.director.entities import LAST_REPLY, Catalogue
+from embody_mqtt.home_assistant.entities import LAST_REPLY, Catalogue
 from embody_mqtt.install.hermes_home import HermesHome
 from embody_mqtt.install.steps import Plan, Step
 from embody_mqtt.install.yaml_file import YamlFile
