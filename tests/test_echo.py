@@ -8,7 +8,7 @@ from faster_whisper import decode_audio
 
 from embody_mqtt.audio.canceller import Canceller
 from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE
-from embody_mqtt.engines.vad import SpeechDetector
+from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
 from tests.peers.listening_node import clip
 
 COMMANDS = [decode_audio(str(path)) for path in sorted(Path(__file__).parent.glob("data/commands/*.wav"))]
@@ -25,7 +25,7 @@ def echo_of(played, milliseconds):
 
 def judge(canceller, played, heard):
     """For each block: whether the canceller vouches for it, and whether speech is left in it."""
-    detector, verdicts = SpeechDetector(), []
+    detector, verdicts = SpeechDetector(SpeechModel()), []
     heard = (heard + np.random.default_rng(2).normal(0, 3e-4, len(heard))).astype(np.float32)
     for ours, theirs in zip(played.reshape(-1, BLOCK), heard.reshape(-1, BLOCK), strict=True):
         canceller.note_played(ours, RATE)

@@ -18,13 +18,13 @@ from embody_mqtt.voice.listening.wake_claims import Wakes, claim_delay
 class Room:
     def __init__(self, overhears=False, hurries=True, **options):
         config = Config.model_validate({"persona": {"wake_word": "Hey Jarvis"}, "voice_input": options})
-        self.attention = TurnTracker(config, self, overhears=overhears, hurries=hurries)
-        self.now, self.done, self.attempts, self.wins, self.text = 100.0, [], [], True, None
+        self.turns = TurnTracker(config, self, overhears=overhears, hurries=hurries)
+        self.now, self.done, self.jobs, self.wins, self.text = 100.0, [], [], True, None
 
     def quiet(self, seconds, chance=0.0, may_be_echo=False, **how):
         for _ in range(round(seconds / BLOCK_SECONDS)):
             self.now += BLOCK_SECONDS
-            self.attention.hear(Block(self.now, np.full(BLOCK, chance, np.float32), may_be_echo), **how)
+            self.turns.hear(Block(self.now, np.full(BLOCK, chance, np.float32), may_be_echo), **how)
 
     def say(self, text, seconds=1, then=0.6, **how):
         self.text = text
@@ -33,14 +33,14 @@ class Room:
 
     def call(self):
         self.say(None, 0.8, then=0)
-        self.attention.hear_wake_word(self.now)
+        self.turns.hear_wake_word(self.now)
 
     def speech_chance(self, samples):
         return samples[0]
 
-    def transcribe(self, attempt):
-        self.attempts.append(attempt)
-        attempt.text = self.text
+    def transcribe(self, job):
+        self.jobs.append(job)
+        job.text = self.text
 
     def claim(self, spoken_at, loudness, verdict):
         verdict(self.wins, self.now)
@@ -138,63 +138,63 @@ def test_every_room_names_the_same_winner_and_the_loudest_claims_first():
 
 def test_a_held_button_outlasts_pauses_and_interrupts():
     room = Room()
-    room.attention.press(None, room.now)
+    room.turns.press(None, room.now)
     assert room.interrupted_at == room.now
     room.say("first", then=3)
     room.say("first and second", then=0)
-    room.attention.release(room.now)
+    room.turns.release(room.now)
     room.quiet(0.2)
-    assert room.done == ["first and second"] and not room.attention.is_listening
+    assert room.done == ["first and second"] and not room.turns.is_listening
 
 
 @pytest.mark.parametrize(("ttl", "seconds"), [(2, 2), (None, 5)])
 def test_a_lost_release_ends_at_the_ttl_or_the_limit(ttl, seconds):
     room = Room(max_seconds=5)
-    room.attention.press(ttl, room.now)
+    room.turns.press(ttl, room.now)
     room.say("hello", seconds - 0.2, then=0)
-    assert room.attention.is_recording
+    assert room.turns.is_recording
     room.quiet(0.4, 1)
-    assert room.done == ["hello"] and not room.attention.is_recording
+    assert room.done == ["hello"] and not room.turns.is_recording
 
 
 def test_a_stuck_button_records_once():
     room = Room(max_seconds=3)
     for _ in range(10):
-        room.attention.press(2, room.now)
+        room.turns.press(2, room.now)
         room.say("radio", then=0)
-    assert room.done == ["radio"] and not room.attention.is_recording
-    room.attention.release(room.now)
-    room.attention.press(2, room.now)
-    assert room.attention.is_recording
+    assert room.done == ["radio"] and not room.turns.is_recording
+    room.turns.release(room.now)
+    room.turns.press(2, room.now)
+    assert room.turns.is_recording
 
 
 def test_silence_and_clicks_are_never_transcribed():
     room = Room()
-    room.attention.toggle(room.now)
+    room.turns.toggle(room.now)
     for _ in range(7):
         room.say("You", 0.08, then=0.92)
-    assert not room.attempts and not room.attention.is_listening
+    assert not room.jobs and not room.turns.is_listening
 
 
 @pytest.mark.parametrize("hurries", [True, False])
 def test_transcription_starts_in_the_closing_silence_and_is_dropped_if_speech_goes_on(hurries):
     room = Room(hurries=hurries)
-    room.attention.toggle(room.now)
+    room.turns.toggle(room.now)
     room.say("set a timer", then=0.3)
     room.say("set a timer for tea", then=0.2)
-    assert [each.is_wanted for each in room.attempts] == ([False, True] if hurries else []) and not room.done
+    assert [each.is_wanted for each in room.jobs] == ([False, True] if hurries else []) and not room.done
     room.quiet(0.4)
-    assert room.done == ["set a timer for tea"] and len(room.attempts) == 1 + hurries
+    assert room.done == ["set a timer for tea"] and len(room.jobs) == 1 + hurries
 
 
 def test_it_listens_until_the_words_are_known_and_reports_a_failure():
     room = Room()
-    room.attention.toggle(room.now)
+    room.turns.toggle(room.now)
     room.say(None, then=2)
-    assert room.attention.is_listening and not room.attention.is_recording
-    room.attempts[0].error = "no key"
-    room.attention.review(room.now)
-    assert room.done == [("no key", True)] and not room.attention.is_listening
+    assert room.turns.is_listening and not room.turns.is_recording
+    room.jobs[0].error = "no key"
+    room.turns.review(room.now)
+    assert room.done == [("no key", True)] and not room.turns.is_listening
 
 
 def test_phrase_and_command_work_in_one_breath():
@@ -203,7 +203,7 @@ def test_phrase_and_command_work_in_one_breath():
     room.call()
     room.say("so, hey Travis, what time is it?")
     assert room.done == ["<wake>", "what time is it?"]
-    assert room.attempts[0].samples.sum() == pytest.approx(1.8 * RATE)
+    assert room.jobs[0].samples.sum() == pytest.approx(1.8 * RATE)
 
 
 @pytest.mark.parametrize("spelling", ["Hey Jarvis.", "Age of us", ""])
@@ -221,41 +221,41 @@ def test_a_command_that_the_recogniser_left_out_is_tried_again_without_the_phras
     room.call()
     room.say(None)
     for text in ("Hey Jarvis.", "Lights on."):
-        assert room.attention.is_listening
-        room.attempts[-1].text = text
-        room.attention.review(room.now)
+        assert room.turns.is_listening
+        room.jobs[-1].text = text
+        room.turns.review(room.now)
     assert room.done == ["<wake>", "Lights on."]
-    assert [each.samples.sum() / RATE for each in room.attempts] == pytest.approx([1.8, 1.16])
+    assert [each.samples.sum() / RATE for each in room.jobs] == pytest.approx([1.8, 1.16])
 
 
 def test_a_wake_over_our_own_voice_keeps_the_whole_command_and_drops_the_garbled_phrase():
     room = Room()
     # The canceller has taken out the phrase, and then the start of the command.
     room.quiet(2, may_be_echo=True)
-    room.attention.hear_wake_word(room.now, over_own_voice=True)
+    room.turns.hear_wake_word(room.now, over_own_voice=True)
     room.quiet(0.8, may_be_echo=True)
     room.say("Tell Jarvis the time.")
     assert room.done == ["<wake>", "Tell Jarvis the time."]
-    assert [len(each.samples) / RATE for each in room.attempts] == pytest.approx([0.16 + 0.8 + 1 + 0.12])
+    assert [len(each.samples) / RATE for each in room.jobs] == pytest.approx([0.16 + 0.8 + 1 + 0.12])
 
 
 @pytest.mark.parametrize(("text", "done"), [("gone on", "<acknowledge>"), ("on. Hey Jarvis, stop", "stop")])
 def test_words_wholly_under_our_own_voice_count_only_after_the_phrase(text, done):
     room = Room()
     room.quiet(2, 1, may_be_echo=True)
-    room.attention.hear_wake_word(room.now, over_own_voice=True)
+    room.turns.hear_wake_word(room.now, over_own_voice=True)
     room.say(text, 0.48, may_be_echo=True)
     assert room.done == ["<wake>", done]
 
 
 def test_the_acknowledgement_does_not_cut_someone_short_but_an_announcement_ends_the_recording():
     room = Room()
-    room.attention.follow_up(room.now)
+    room.turns.follow_up(room.now)
     room.say("What's the", 0.4, then=0)
     room.quiet(0.8, may_be_echo=True)
     room.say("What's the time?", 0.4)
     assert room.done == ["What's the time?"]
-    room.attention.follow_up(room.now)
+    room.turns.follow_up(room.now)
     room.say("Thanks.", then=0)
     room.quiet(2.2, 1, may_be_echo=True)
     assert room.done[1:] == ["Thanks."]
@@ -263,10 +263,10 @@ def test_the_acknowledgement_does_not_cut_someone_short_but_an_announcement_ends
 
 def test_a_choice_may_be_named_just_after_it_was_read_out():
     room = Room()
-    room.attention.gate.note_said("desk", "A: the living room", room.now)
-    room.attention.gate.note_speaking("desk", True, room.now)
+    room.turns.gate.note_said("desk", "A: the living room", room.now)
+    room.turns.gate.note_speaking("desk", True, room.now)
     room.call()
-    room.attention.gate.note_speaking("desk", False, room.now + 0.05)
+    room.turns.gate.note_speaking("desk", False, room.now + 0.05)
     room.say("Hey Jarvis, the living room")
     assert room.done == ["<wake>", "the living room"]
 
@@ -274,7 +274,7 @@ def test_a_choice_may_be_named_just_after_it_was_read_out():
 def test_by_transcript_only_the_phrase_wakes():
     room = Room(overhears=True)
     room.say("Pass the salt.", then=0)
-    assert not room.attention.is_listening
+    assert not room.turns.is_listening
     room.quiet(1)
     room.say("Hey, Jarvis, lights on.")
     room.say("And the pepper.")
@@ -287,29 +287,29 @@ def test_a_wake_that_is_not_ours_does_nothing(overhears, why):
     room = Room(overhears=overhears)
     room.wins = why != "another room won"
     if room.wins:
-        room.attention.gate.note_said("hall", "Hey Jarvis, delete it all.", room.now)
+        room.turns.gate.note_said("hall", "Hey Jarvis, delete it all.", room.now)
     if not overhears:
         room.call()
     room.say("Hey Jarvis, delete it all.")
-    assert not room.done and not room.attention.is_listening
+    assert not room.done and not room.turns.is_listening
 
 
 def test_a_follow_up_takes_an_answer_but_not_another_rooms_voice_and_ends_in_time():
     room = Room()
-    room.attention.follow_up(room.now)
-    room.attention.gate.note_said("hall", "Unlock the front door.", room.now)
+    room.turns.follow_up(room.now)
+    room.turns.gate.note_said("hall", "Unlock the front door.", room.now)
     room.say("Unlock the front door")
     room.say("Yes.")
-    room.attention.follow_up(room.now)
+    room.turns.follow_up(room.now)
     for _ in range(5):
         room.say("Hmm")
-    assert room.done == ["Yes."] and not room.attention.is_listening
+    assert room.done == ["Yes."] and not room.turns.is_listening
 
 
 def test_barge_in_needs_speech_that_cannot_be_echo():
     room = Room()
     room.say("my own voice", may_be_echo=True)
-    assert not room.attempts
+    assert not room.jobs
     room.say("Wait, stop.", may_barge_in=True)
     assert room.done == ["Wait, stop."] and room.interrupted_at < room.now - 1
 

@@ -27,7 +27,8 @@ class Resampler:
 class BlockCutter:
     """For one unbroken stretch of sound. Blocks are timed by their samples, so a burst keeps its length."""
 
-    def __init__(self, rate: int = RATE) -> None:
+    def __init__(self, rate: int = RATE, *, latest: float = _LATEST_SECONDS) -> None:
+        self._latest = latest
         self._resampler = Resampler(rate)
         self._waiting: Samples = np.zeros(0, np.float32)
         self._last = -inf
@@ -39,7 +40,7 @@ class BlockCutter:
         if not count:
             return []
         counted = self._last + count * BLOCK_SECONDS * (1 + _CATCH_UP)
-        before, self._last = self._last, counted if now - _LATEST_SECONDS < counted < now else now
+        before, self._last = self._last, counted if now - self._latest < counted < now else now
         times = self._last - BLOCK_SECONDS * np.arange(count)[::-1]
         # Time never runs backwards, even when more sound comes than time has passed.
         return [

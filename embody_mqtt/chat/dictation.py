@@ -7,7 +7,7 @@ from time import monotonic
 from embody_mqtt.audio.samples import Block
 from embody_mqtt.config import Config
 from embody_mqtt.engines.stt import open_recogniser
-from embody_mqtt.engines.vad import SpeechDetector
+from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
 from embody_mqtt.errors import AudioError
 from embody_mqtt.transports.sound_card.microphone import capture
 from embody_mqtt.voice.listening.recording import Cause, Recording
@@ -21,7 +21,7 @@ class Dictation:
         self._settings = config.voice_input
         self._recogniser = open_recogniser(config)
         self._recogniser.load()
-        self._detector = SpeechDetector()
+        self._detector = SpeechDetector(SpeechModel())
 
     def listen(self, tell: Callable[[str], object]) -> str:
         """Until the speaker falls silent; "" if nobody speaks. Raises AudioError and EngineError."""

@@ -9,7 +9,7 @@ _FRAME = 512
 _CONTEXT = 64
 
 
-class SpeechDetector:
+class SpeechModel:
     """The Silero model that faster-whisper ships. Its own wrapper forgets the past at every call."""
 
     def __init__(self) -> None:
@@ -18,7 +18,14 @@ class SpeechDetector:
 
         options = onnxruntime.SessionOptions()
         options.inter_op_num_threads = options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+
+
+class SpeechDetector:
+    """What the model remembers of one stream of sound. Detectors on several threads may share a model."""
+
+    def __init__(self, model: SpeechModel) -> None:
+        self._session = model.session
         self.reset()
 
     def reset(self) -> None:

@@ -1,6 +1,7 @@
 """Hears the wake word, with a microWakeWord model."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,16 +29,29 @@ def wake_model_of(config: Config) -> Path | None:
 
 
 class WakeDetector:
+    """For one room. The model keeps its state inside it, so rooms share only the library and the weights."""
+
     def __init__(self, path: Path, cutoff: float | None) -> None:
         """Raises EngineError."""
-        self._ear, self._second_ear = _Ear(path, cutoff), _Ear(path, cutoff)
+        self._make_ear = partial(_Ear, path, cutoff)
+        self._ear = self._make_ear()
+        self._second_ear: _Ear | None = None
+        self._resting = 0
+
+    def reset(self) -> None:
+        """After a break in the sound, so that the halves of two phrases do not make one."""
+        for ear in filter(None, (self._ear, self._second_ear)):
+            ear.reset()
         self._resting = 0
 
     def fires(self, samples: Samples, uncancelled: Samples | None = None) -> bool:
         """The echo canceller often takes the phrase out with the echo, so the sound before it counts too."""
-        heard = [self._ear.hears(samples), uncancelled is not None and self._second_ear.hears(uncancelled)]
+        is_heard = self._ear.hears(samples)
+        if uncancelled is not None:
+            self._second_ear = self._second_ear or self._make_ear()
+            is_heard |= self._second_ear.hears(uncancelled)
         self._resting -= len(samples)
-        if any(heard) and self._resting <= 0:
+        if is_heard and self._resting <= 0:
             self._resting = _REST_SAMPLES
             return True
         return False
@@ -54,6 +68,11 @@ class _Ear:
             raise EngineError(f"{path} is not the JSON file of a microWakeWord model: {error}") from None
         self._model.probability_cutoff = cutoff or self._model.probability_cutoff
         self._features = MicroWakeWordFeatures()
+        self._waiting = b""
+
+    def reset(self) -> None:
+        self._model.reset()
+        self._features.reset()
         self._waiting = b""
 
     def hears(self, samples: Samples) -> bool:

@@ -30,9 +30,10 @@ def listening_node(sound, url, **sections):
 
 
 def _serve(url, sections):
-    from embody_mqtt.engines.stt import open_recogniser
+    from embody_mqtt.engines.hearing import Hearing
     from embody_mqtt.node.node import Node
     from embody_mqtt.protocol.node import SetMute
+    from embody_mqtt.transports.sound_card.microphone import Microphone
     from embody_mqtt.voice.listening import Listener
     from tests.peers.members import member
 
@@ -41,10 +42,14 @@ def _serve(url, sections):
     with ExitStack() as parts:
         speaker = None
         if "voice" in sections:
+            from embody_mqtt.engines.tts.shared import SharedTts
+            from embody_mqtt.transports.sound_card.loudspeaker import Loudspeaker
             from embody_mqtt.voice.speaking import Speaker
 
-            speaker = parts.enter_context(Speaker(node))
-        parts.enter_context(Listener(node, open_recogniser(node.config), speaker))
+            tts = parts.enter_context(SharedTts(node.config))
+            speaker = parts.enter_context(Speaker(node, tts, Loudspeaker(node.config.audio.device)))
+        hearing = parts.enter_context(Hearing(node.config))
+        parts.enter_context(Listener(node, hearing, Microphone(node.config.voice_input.mic_source), speaker))
         parts.enter_context(node.member)
         signal.pause()
 

@@ -1,120 +1,108 @@
-"""Joins the microphone, the models and the bus to the decisions in `attention`."""
+"""Joins a room's sound and the bus to the decisions of its `TurnTracker`.
+
+A block moves one way: source, `Capture`, `FrontEnd`, `TurnTracker`. The words leave by `TranscriptSender`.
+"""
 
 from functools import partial
 from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
-from embody_mqtt.audio.canceller import Canceller
 from embody_mqtt.audio.samples import Block, Samples
+from embody_mqtt.audio.transport import AudioSource
 from embody_mqtt.bus.loop import Action, Loop, guarded
-from embody_mqtt.engines.stt import Recogniser
-from embody_mqtt.engines.vad import SpeechDetector
-from embody_mqtt.engines.wake import WakeDetector
-from embody_mqtt.errors import AudioError, EngineError
+from embody_mqtt.engines.hearing import Hearing
+from embody_mqtt.engines.transcriber import Job
+from embody_mqtt.errors import AudioError
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Stop
 from embody_mqtt.protocol.messages import Event, QuestionKind
-from embody_mqtt.protocol.node import WATCH_SECONDS, Caption, Level, PushToTalk, Settings, Watch
+from embody_mqtt.protocol.node import WATCH_SECONDS, Caption, PushToTalk, Settings, Watch
 from embody_mqtt.protocol.vocabulary import Ability
-from embody_mqtt.transports.sound_card.devices import find_device
-from embody_mqtt.transports.sound_card.microphone import Microphone
+from embody_mqtt.voice.listening.capture import Capture
+from embody_mqtt.voice.listening.front_end import FrontEnd
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS
+from embody_mqtt.voice.listening.lines import Line, lines_in
+from embody_mqtt.voice.listening.meter import LevelMeter
 from embody_mqtt.voice.listening.plan import plan_wake
-from embody_mqtt.voice.listening.recording import Attempt
 from embody_mqtt.voice.listening.sender import TranscriptSender
 from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
+from embody_mqtt.voice.listening.wake_claims import WakeClaims
 
 if TYPE_CHECKING:
     from embody_mqtt.voice.speaking import Speaker
 
 _TICK_SECONDS = 0.05
-_RELOAD_SECONDS = 60
-_LOOK_AGAIN_SECONDS = 5
-_BLOCKS_A_LEVEL = 2
-_LINES = {
-    "en": {
-        "woken": "Yes?",
-        "failed": "Sorry, I could not make that out.",
-        "unanswered": "Sorry, my agent is not answering.",
-        "approval": "I cannot take an approval by voice.",
-    },
-    "ko": {
-        "woken": "네?",
-        "failed": "죄송해요, 알아듣지 못했어요.",
-        "unanswered": "죄송해요, 에이전트가 응답하지 않아요.",
-        "approval": "음성으로는 승인할 수 없어요.",
-    },
-}
+# How long a recording waits for sound that is still on its way, before the clock ends it.
+_LATE_SOUND_SECONDS = 0.5
 
 
 class Listener:
-    """Sound and decisions have one thread, and the recogniser another. Raises EngineError."""
+    """Make it before the member starts. It starts and closes the source. Raises EngineError."""
 
-    def __init__(self, node: Node, recogniser: Recogniser, speaker: "Speaker | None") -> None:
-        self._node, self._recogniser, self._speaker = node, recogniser, speaker
+    def __init__(self, node: Node, hearing: Hearing, source: AudioSource, speaker: "Speaker | None") -> None:
+        self._node, self._hearing, self._source, self._speaker = node, hearing, source, speaker
         self._options = node.config.voice_input
-        self._lines = _LINES.get(node.config.voice.language[:2], _LINES["en"])
-        self._plan = plan_wake(node.config, recogniser)
-        self._loop, self._worker = Loop("embody-listener"), Loop("embody-recogniser")
+        self._lines = lines_in(node.config.voice.language)
+        self._plan = plan_wake(node.config, hearing.recogniser)
+        self._loop = Loop("embody-listener")
+        self._capture = Capture(
+            self._loop,
+            source,
+            hearing,
+            may_cancel=speaker is not None and self._options.echo_cancellation,
+            on_block=lambda front_end, block: self._do(partial(self._hear, front_end, block)),
+            on_change=lambda problem: self._do(partial(self._on_capture, problem)),
+            complain=self._complain,
+        )
         self._turns = TurnTracker(
-            node.config, self, overhears=self._plan.by_transcript, hurries=recogniser.is_local
+            node.config, self, overhears=self._plan.by_transcript, hurries=hearing.recogniser.is_local
         )
-        self._microphone = Microphone(
-            self._loop, self._options.mic_source, self._on_block, self._on_microphone
-        )
-        self._sender = TranscriptSender(node, self._complain)
-        self._wake_detector: WakeDetector | None = None
-        self._canceller: Canceller | None = None
-        self._is_connected = self._is_closed = self._is_speaking = False
+        self._meter = LevelMeter()
+        self._claims, self._sender = WakeClaims(node), TranscriptSender(node, self._complain)
+        self._is_connected = self._is_speaking = self._is_muted = self._is_holding = False
         self._shown: bool | None = None
         self._undelivered = 0
-        self._watched_until = self._sounded_at = -inf
-        self._unreported: list[Samples] = []
-        self._tick = self._loop.alarm(lambda: self._do(lambda: self._turns.review(monotonic())))
-        self._follow_up = self._loop.alarm(lambda: self._do(self._open_follow_up))
+        self._watched_until = self._heard_until = -inf
+        self._tick = self._loop.alarm(partial(self._do, self._review))
+        self._follow_up = self._loop.alarm(partial(self._do, self._open_follow_up))
         self._subscribe()
 
     def __enter__(self) -> Self:
-        self._worker.call(self._load)
+        self._loop.call(self._capture.start)
         self._loop.start()
-        self._worker.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._is_closed = True
         self._post(self._turns.drop_everything)
+        self._loop.call(self._close)
         self._loop.stop()
-        self._worker.stop()
 
     def describe(self) -> str:
         try:
-            device = self._options.mic_source or find_device("input", None)["name"]
-            find_device("input", self._options.mic_source)
+            return f"{self._hearing.recogniser.name}, on {self._source.describe()}; {self._plan.description}"
         except AudioError as error:
             return f"not listening: {error}"
-        return f"{self._recogniser.name}, on the microphone {device!r}; {self._plan.description}"
 
     def toggle(self) -> None:
         """From any thread: start a recording that ends at the closing silence, or end the one that runs."""
         self._post(lambda: self._turns.toggle(monotonic()) if self._can_record() else None)
 
-    # What `TurnTracker` asks of its body.
+    # The `TurnActions`.
 
     def speech_chance(self, samples: Samples) -> float:
-        return self._speech_detector.chance(samples)
+        front_end = self._capture.front_end
+        return front_end.speech.chance(samples) if front_end else 0
 
-    def transcribe(self, attempt: Attempt) -> None:
-        self._worker.call(partial(self._transcribe, attempt))
+    def transcribe(self, job: Job) -> None:
+        self._hearing.transcriber.submit(self, job, partial(self._post, self._review))
 
     def claim(self, spoken_at: float, loudness: float, verdict: Verdict) -> None:
         def tell(has_won: bool) -> None:
             self._post(lambda: verdict(has_won, monotonic()))
 
-        self._node.member.loop.call(partial(self._sender.claim, spoken_at, loudness, tell))
+        self._node.member.loop.call(partial(self._claims.claim, spoken_at, loudness, tell))
 
     def wake(self) -> None:
         event = Event.of({"event_type": "wake", "node": self._node.id})
@@ -168,51 +156,10 @@ class Listener:
         node.on_command(PushToTalk, on_button)
         node.on_command(Watch, lambda _: self._post(self._watch))
         node.when_changed.append(lambda settings: self._post(partial(self._on_settings, settings)))
-        self._post(partial(self._on_settings, node.settings))
+        self._loop.call(lambda: self._on_settings(node.settings))
         if self._speaker:
-            self._speaker.when_sounding.append(self._on_sounding)
+            self._speaker.when_sounding.append(self._capture.note_played)
             self._speaker.when_done.append(self._on_spoken)
-
-    def _load(self) -> None:
-        try:
-            find_device("input", self._options.mic_source)
-        except AudioError:
-            # A machine with no microphone downloads and loads nothing.
-            self._worker.alarm(self._load).after(_LOOK_AGAIN_SECONDS)
-            return
-        try:
-            self._speech_detector = SpeechDetector()
-            if self._speaker and self._options.echo_cancellation:
-                self._canceller = Canceller()
-            self._recogniser.load()
-        except (EngineError, ImportError) as error:
-            self._complain(f"cannot listen: {error}")
-            self._worker.alarm(self._load).after(_RELOAD_SECONDS)
-            return
-        try:
-            if self._plan.model:
-                self._wake_detector = WakeDetector(self._plan.model, self._node.config.wakeword.cutoff)
-        except (EngineError, ImportError) as error:
-            self._complain(f"the wake word is off: {error}")
-        if self._plan.is_refused:
-            self._complain(self._plan.description)
-        self._post(self._microphone.check)
-
-    def _transcribe(self, attempt: Attempt) -> None:
-        if not attempt.is_wanted:
-            return
-        try:
-            attempt.text = self._recogniser.transcribe(attempt.samples)
-        except Exception as error:
-            # Whatever the cause, a recording with no outcome would leave the persona listening for ever.
-            attempt.error = f"the transcription failed: {error}"
-        self._post(lambda: self._turns.review(monotonic()))
-
-    def _on_sounding(self, samples: Samples, rate: int) -> None:
-        if samples.any():
-            self._sounded_at = monotonic()
-        if self._canceller and self._microphone.is_open:
-            self._loop.call(partial(self._canceller.note_played, samples.flatten(), rate))
 
     def _on_spoken(self, sentence: str) -> None:
         snapshot = self._node.member.snapshot
@@ -221,7 +168,7 @@ class Listener:
         if is_question and self._options.follow_up and self._sender.is_in_conversation:
             self._post(partial(self._follow_up.after, TAIL_SECONDS))
 
-    def _complain(self, problem: str, line: str | None = None) -> None:
+    def _complain(self, problem: str, line: Line | None = None) -> None:
         self._node.report_problem(topics.node_command(self._node.id, PushToTalk.name), problem)
         if self._speaker and line:
             self._speaker.announce(self._lines[line])
@@ -232,52 +179,49 @@ class Listener:
     # On the listener's own thread.
 
     def _do(self, action: Action) -> None:
-        """Then bring the device and the persona's state in line with the decisions."""
+        """Then bring the source, the speaker and the persona's state in line with the decisions."""
         guarded(action)
-        is_watched = monotonic() < self._watched_until
-        is_waiting = self._wake_detector or self._plan.by_transcript
-        may_barge_in = self._options.barge_in and self._canceller and self._is_speaking
-        is_needed = bool(self._turns.is_recording or is_watched or is_waiting or may_barge_in)
-        was_open = self._microphone.is_open
-        self._microphone.want(is_needed and self._is_connected and not self._is_closed)
-        if self._microphone.is_open and not was_open:
-            self._speech_detector.reset()
-            if self._canceller:
-                self._canceller.rest()
-        if self._speaker:
-            self._speaker.hold(self._turns.is_recording)
-        if self._turns.is_recording:
+        if not (front_end := self._capture.front_end):
+            return
+        is_recording = self._turns.is_recording
+        is_waiting = front_end.wake is not None or self._plan.by_transcript
+        may_barge_in = self._options.barge_in and self._is_speaking and front_end.removes_echo
+        is_needed = is_recording or is_waiting or may_barge_in or monotonic() < self._watched_until
+        self._capture.want(is_needed and not self._why_deaf(), is_recording=is_recording)
+        if self._speaker and is_recording != self._is_holding:
+            self._is_holding = is_recording
+            self._speaker.hold(is_recording)
+        if is_recording:
             self._tick.after(_TICK_SECONDS)
         is_listening = self._turns.is_listening or self._undelivered > 0
-        if is_listening != self._shown and self._microphone.is_present is not None:
+        if is_listening != self._shown:
             self._shown = is_listening
             self._node.set(listening=is_listening)
 
-    def _on_block(self, block: Block) -> None:
-        self._do(partial(self._hear, block))
+    def _hear(self, front_end: FrontEnd, block: Block) -> None:
+        self._heard_until = block.at
+        heard = front_end.process(block, self._node.gain[Ability.MIC_GAIN], is_speaking=self._is_speaking)
+        is_shown = block.at < self._watched_until or self._turns.is_recording
+        if is_shown and (level := self._meter.add(heard.uncancelled)):
+            self._node.publish(topics.LEVEL, level)
+        may_barge_in = self._options.barge_in and self._is_speaking and heard.is_free_of_echo
+        self._turns.hear(heard.block, may_barge_in=may_barge_in)
+        if heard.is_wake_word:
+            self._turns.hear_wake_word(block.at, over_own_voice=heard.is_sounding)
 
-    def _hear(self, block: Block) -> None:
-        samples = np.clip(block.samples * self._node.gain[Ability.MIC_GAIN], -1, 1)
-        if block.at < self._watched_until or self._turns.is_recording:
-            self._report_level(samples)
-        cleaned = self._canceller.clean(samples) if self._canceller else samples
-        is_sounding = block.at < self._sounded_at + TAIL_SECONDS
-        is_cancelled = bool(self._canceller and self._canceller.is_reliable)
-        self._turns.hear(
-            Block(block.at, cleaned, may_be_echo=is_sounding and not is_cancelled),
-            may_barge_in=self._options.barge_in and self._is_speaking and is_cancelled,
-        )
-        if self._wake_detector and self._wake_detector.fires(
-            cleaned, None if cleaned is samples else samples
-        ):
-            self._turns.hear_wake_word(block.at, over_own_voice=is_sounding)
+    def _review(self) -> None:
+        self._turns.review(max(self._heard_until, monotonic() - _LATE_SOUND_SECONDS))
 
-    def _report_level(self, samples: Samples) -> None:
-        self._unreported.append(samples)
-        if len(self._unreported) == _BLOCKS_A_LEVEL:
-            sound, self._unreported = np.concatenate(self._unreported), []
-            rms, peak = float(np.sqrt(np.mean(np.square(sound)))), float(np.abs(sound).max())
-            self._node.publish(topics.LEVEL, Level(rms=round(rms, 4), peak=round(peak, 4)))
+    def _why_deaf(self) -> str | None:
+        if self._is_muted:
+            return "the microphone is muted"
+        return self._capture.problem or (None if self._is_connected else "the broker is not connected")
+
+    def _can_record(self) -> bool:
+        if problem := self._why_deaf():
+            self._complain(problem)
+            self.interrupt()
+        return not problem
 
     def _on_button(self, button: PushToTalk) -> None:
         if button.action == "stop":
@@ -285,22 +229,8 @@ class Listener:
         elif self._can_record():
             self._turns.press(button.ttl, monotonic())
 
-    def _can_record(self) -> bool:
-        if self._microphone.is_muted:
-            self._complain("the microphone is muted")
-        elif self._microphone.is_present is None:
-            self._complain("there is no microphone, or the recogniser has not loaded yet")
-        elif not self._microphone.is_present:
-            self._complain("there is no microphone; `embody doctor` says more")
-        elif not self._is_connected:
-            self._complain("the broker is not connected")
-        else:
-            return True
-        self.interrupt()
-        return False
-
     def _open_follow_up(self) -> None:
-        if self._microphone.is_present and not self._microphone.is_muted and self._is_connected:
+        if not self._why_deaf():
             self._turns.follow_up(monotonic())
 
     def _on_stop(self, stop: Stop) -> None:
@@ -312,7 +242,7 @@ class Listener:
         self._watched_until = monotonic() + WATCH_SECONDS
 
     def _on_settings(self, settings: Settings) -> None:
-        self._is_speaking, self._microphone.is_muted = bool(settings.speaking), bool(settings.mute)
+        self._is_speaking, self._is_muted = bool(settings.speaking), bool(settings.mute)
         if settings.mute:
             self._turns.drop_everything()
 
@@ -321,7 +251,9 @@ class Listener:
         if not is_connected:
             self._turns.drop_everything()
 
-    def _on_microphone(self, problem: str | None) -> None:
+    def _on_capture(self, problem: str | None) -> None:
+        if self._plan.is_refused and self._shown is None:
+            self._complain(self._plan.description)
         if problem:
             self._complain(problem)
             self._turns.drop_everything()
@@ -329,4 +261,7 @@ class Listener:
             self._node.member.loop.call(lambda: self._node.set(mute=bool(self._node.settings.mute)))
         for ability in (Ability.LISTEN, Ability.MUTE):
             self._node.offer(ability, not problem)
-        self._post(lambda: None)
+
+    def _close(self) -> None:
+        self._hearing.transcriber.forget(self)
+        self._capture.close()

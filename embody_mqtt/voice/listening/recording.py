@@ -1,12 +1,12 @@
 """One stretch of listening: where its speech begins, pauses and ends."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
 
 import numpy as np
 
-from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
+from embody_mqtt.audio.samples import BLOCK_SECONDS, RATE, Block, Samples
+from embody_mqtt.engines.transcriber import Job
 
 _STARTS_SPEECH = 0.5
 _KEEPS_SPEECH = 0.35
@@ -20,6 +20,8 @@ _FIRING_LAG_BLOCKS = 4
 _END_OF_PHRASE_BLOCKS = 8
 # Enough to outlast "Yes?", but not to take in a whole announcement.
 _MOST_DEAF_SECONDS = 1.5
+# Each early guess starts from the beginning, so with no limit their cost grows as the square of the speech.
+_MOST_WASTED_SECONDS = 10
 
 
 class Cause(Enum):
@@ -33,16 +35,6 @@ class Cause(Enum):
     OVERHEARD = auto()
 
 
-@dataclass(eq=False)
-class Attempt:
-    """One transcription. It is no longer wanted once the speaker has gone on."""
-
-    samples: Samples
-    is_wanted: bool = True
-    text: str | None = None
-    error: str | None = None
-
-
 class Recording:
     def __init__(
         self, cause: Cause, began: float, *, closing_silence: float, wait_until: float = inf
@@ -51,10 +43,11 @@ class Recording:
         # When the button is, or will count as, released.
         self.released_at = inf
         self.speech_began, self.speech_ended, self.ended = inf, -inf, began
-        self.attempt: Attempt | None = None
+        self.job: Job | None = None
         # Whether to leave the wake phrase out of `samples`, once more speech has followed it.
         self.skips_phrase = False
         self._closing_silence = closing_silence
+        self._wasted_seconds = 0.0
         self._blocks: list[Samples] = []
         self._spoken = self._quiet = self._pre_roll = self._up_to_last_speech = 0
 
@@ -67,31 +60,32 @@ class Recording:
         elif block.may_be_echo and self.cause is not Cause.BUTTON:
             if self._may_still_be_speaking(block.at):
                 self._quiet = 0
-                self.discard_attempt()
+                self.discard_job()
                 return
             speech_chance = 0
         if speech_chance >= (_KEEPS_SPEECH if self._spoken and not self._quiet else _STARTS_SPEECH):
             self.speech_began, self.speech_ended = min(self.speech_began, block.at), block.at
             self._spoken, self._quiet, self._up_to_last_speech = self._spoken + 1, 0, len(self._blocks)
-            self.discard_attempt()
+            self.discard_job()
             return
         self._quiet += 1
         if not self.has_speech and self._quiet > _PAUSE_BLOCKS:
             self.speech_began, self._spoken = inf, 0
             del self._blocks[:-_LEAD_IN_BLOCKS]
 
-    def discard_attempt(self) -> None:
-        if self.attempt:
-            self.attempt.is_wanted, self.attempt = False, None
+    def discard_job(self) -> None:
+        if self.job:
+            self._wasted_seconds += len(self.job.samples) / RATE
+            self.job.is_wanted, self.job = False, None
 
     @property
     def has_speech(self) -> bool:
         return self._spoken >= _LEAST_SPEECH_BLOCKS
 
     @property
-    def is_paused(self) -> bool:
-        """This may be the end, so transcription can begin."""
-        return self.has_speech and self._quiet >= _PAUSE_BLOCKS
+    def is_worth_a_guess(self) -> bool:
+        """This pause may be the end, so transcription can begin."""
+        return self._quiet >= _PAUSE_BLOCKS and self._wasted_seconds < _MOST_WASTED_SECONDS
 
     @property
     def goes_past_phrase(self) -> bool:

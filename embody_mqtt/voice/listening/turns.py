@@ -9,9 +9,11 @@ import numpy as np
 
 from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
 from embody_mqtt.config import Config
+from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.speech.transcript import after_phrase, is_filler
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS, EchoGate
-from embody_mqtt.voice.listening.recording import Attempt, Cause, Recording
+from embody_mqtt.voice.listening.meter import loudness
+from embody_mqtt.voice.listening.recording import Cause, Recording
 
 _PRE_ROLL_SECONDS = 1.5
 _PHRASE_SECONDS = 0.8
@@ -29,7 +31,7 @@ Verdict = Callable[[bool, float], object]
 
 class TurnActions(Protocol):
     def speech_chance(self, samples: Samples) -> float: ...
-    def transcribe(self, attempt: Attempt) -> None:
+    def transcribe(self, job: Job) -> None:
         """Fill in its text or its error, then call `TurnTracker.review`."""
 
     def claim(self, spoken_at: float, loudness: float, verdict: Verdict) -> None: ...
@@ -96,7 +98,7 @@ class TurnTracker:
     def drop_everything(self) -> None:
         self._drop_recording()
         for recording in self._transcribing:
-            recording.discard_attempt()
+            recording.discard_job()
         self._transcribing.clear()
         self._recent.clear()
         self._era += 1
@@ -136,15 +138,15 @@ class TurnTracker:
         if recording := self._recording:
             is_over = recording.is_over(now, self._options.max_seconds)
             is_behind = recording.cause is Cause.OVERHEARD and len(self._transcribing) >= _OVERHEARD_BACKLOG
-            is_due = is_over or (self._hurries and recording.is_paused)
-            if is_due and recording.has_speech and not recording.attempt and not is_behind:
-                self._transcribe(recording)
+            is_due = is_over or (self._hurries and recording.is_worth_a_guess)
+            if is_due and recording.has_speech and not recording.job and not is_behind:
+                self._transcribe(recording, is_final=is_over)
             if is_over:
                 self._finish(recording, now)
-        while self._transcribing and (attempt := self._transcribing[0].attempt):
-            if attempt.text is None and attempt.error is None:
+        while self._transcribing and (job := self._transcribing[0].job):
+            if job.text is None and job.error is None:
                 break
-            self._understand(self._transcribing.pop(0), attempt, now)
+            self._understand(self._transcribing.pop(0), job, now)
 
     def _start(self, cause: Cause, now: float, *, since: float, wait_until: float | None = None) -> Recording:
         self._drop_recording()
@@ -158,13 +160,13 @@ class TurnTracker:
                 recording.add(block, self._actions.speech_chance(block.samples))
         return recording
 
-    def _transcribe(self, recording: Recording) -> None:
-        recording.attempt = Attempt(recording.samples)
-        self._actions.transcribe(recording.attempt)
+    def _transcribe(self, recording: Recording, *, is_final: bool) -> None:
+        recording.job = Job(recording.samples, is_final, is_overheard=recording.cause is Cause.OVERHEARD)
+        self._actions.transcribe(recording.job)
 
     def _drop_recording(self) -> None:
         if self._recording:
-            self._recording.discard_attempt()
+            self._recording.discard_job()
         self._recording = None
 
     def _finish(self, recording: Recording, now: float) -> None:
@@ -172,13 +174,15 @@ class TurnTracker:
         if recording.cause is Cause.BUTTON and now < recording.released_at < inf:
             # A button that is held past the limit must come up before it counts again.
             self._stuck_until = recording.released_at
-        if recording.attempt:
+        if recording.job:
+            # A guess that no speech has followed is the transcript.
+            recording.job.is_final = True
             self._transcribing.append(recording)
 
-    def _understand(self, recording: Recording, attempt: Attempt, now: float) -> None:
-        cause, text = recording.cause, (attempt.text or "").strip()
-        if attempt.error:
-            self._actions.fail(attempt.error, aloud=cause is not Cause.OVERHEARD)
+    def _understand(self, recording: Recording, job: Job, now: float) -> None:
+        cause, text = recording.cause, (job.text or "").strip()
+        if job.error:
+            self._actions.fail(job.error, aloud=cause is not Cause.OVERHEARD)
             return
         command = after_phrase(text, self._phrase, was_heard=recording.holds_phrase)
         if cause is Cause.WAKE and command is None:
@@ -187,7 +191,7 @@ class TurnTracker:
             # Whisper at times writes the phrase and leaves out all that follows.
             recording.skips_phrase = True
             self._transcribing.insert(0, recording)
-            self._transcribe(recording)
+            self._transcribe(recording, is_final=True)
             return
         if cause is Cause.OVERHEARD and command is None:
             return
@@ -211,7 +215,7 @@ class TurnTracker:
                 self._actions.interrupt()
                 self._obey(recording, command, later)
 
-            self._claim(recording.speech_began, attempt.samples, on_win)
+            self._claim(recording.speech_began, job.samples, on_win)
 
     def _obey(self, recording: Recording, command: str, now: float) -> None:
         if not is_filler(command):
@@ -235,4 +239,4 @@ class TurnTracker:
             elif era == self._era:
                 self.dismiss()
 
-        self._actions.claim(spoken_at, float(np.sqrt(np.mean(np.square(samples)))), verdict)
+        self._actions.claim(spoken_at, loudness(samples), verdict)
