@@ -44,7 +44,7 @@ class WakeDetector:
             ear.reset()
         self._resting = 0
 
-    def fires(self, samples: Samples, uncancelled: Samples | None = None) -> bool:
+    def fires(self, samples: Samples, uncancelled: "Samples | None" = None) -> bool:
         """The echo canceller often takes the phrase out with the echo, so the sound before it counts too."""
         is_heard = self._ear.hears(samples)
         if uncancelled is not None:
