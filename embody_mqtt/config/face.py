@@ -39,6 +39,8 @@ class Face(Section):
     trust_loopback: bool = True
     allowed_hosts: Several[Word[str]] = ()
     frame_ancestors: Several[Word[Annotated[str, AfterValidator(_checked_site)]]] = ()
+    # Serve HTTPS with a certificate of our own making, unless `cert_file` names one.
+    https: bool = False
     cert_file: File | None = None
     key_file: File | None = None
     kiosk: Kiosk = Field(default_factory=Kiosk)
@@ -51,6 +53,10 @@ class Face(Section):
         if not re.fullmatch(limits.ID_PATTERN, theme.strip()):
             raise ValueError("write a theme's name, or the path of a .json file")
         return theme.strip().lower()
+
+    @property
+    def serves_https(self) -> bool:
+        return self.https or self.cert_file is not None
 
     @property
     def theme_file(self) -> Path | None:

@@ -26,6 +26,8 @@ face:
   # To open the face from another device, set both of these:
   # host: 0.0.0.0
   # token: 'a long random text'
+  # A tablet's microphone needs this too:
+  # https: true
   # To make this machine's own users and programs give the token too:
   # trust_loopback: false
 

@@ -1,4 +1,4 @@
-"""The face's port."""
+"""The face's port, and whether a tablet can be a room."""
 
 import errno
 import socket
@@ -22,12 +22,34 @@ def probe(setup: Setup) -> Iterator[Finding]:
         yield ok("turned off by face.enabled")
         return
     yield from _port(face)
+    yield from _tablets(face)
     is_open = face.trust_loopback and not (face.token or face.allowed_hosts or face.view_only)
     if is_open and setup.config.mqtt.endpoint.username and face.host in _LOOPBACK:
         yield advice(
             "every user and program of this machine can use its broker login through the face",
             "Set face.trust_loopback: false, and open the link that `embody run` prints.",
         )
+
+
+def _tablets(face: Face) -> Iterator[Finding]:
+    """A face for this machine alone is no fault, and a proxy may bring HTTPS of its own."""
+    if face.view_only:
+        return
+    if face.host not in _LOOPBACK and face.serves_https:
+        yield ok("tablets and phones can use their microphones, over HTTPS")
+    elif face.allowed_hosts and face.host in _LOOPBACK:
+        yield ok("tablets and phones can use their microphones if your proxy serves HTTPS")
+    elif face.host not in _LOOPBACK:
+        yield advice(
+            "tablets and phones can show the face, but browsers give a microphone only to HTTPS",
+            "Set face.https: true, and open the link that `embody run` prints.",
+        )
+    elif face.https:
+        yield advice(
+            f"face.https is on, but no tablet or phone can reach {face.host}", "Set face.host: 0.0.0.0."
+        )
+    else:
+        yield ok("for this machine only; a tablet's microphone needs face.host: 0.0.0.0 and face.https: true")
 
 
 def _port(face: Face) -> Iterator[Finding]:
@@ -39,7 +61,7 @@ def _port(face: Face) -> Iterator[Finding]:
         if error.errno != errno.EADDRINUSE:
             cause = str(error.strerror).partition(" (")[0]
             yield failure(f"cannot listen on {place}: {cause}", "Check face.host and face.port.")
-        elif _is_our_relay(_BY_LOOPBACK.get(face.host, face.host), face.port, bool(face.cert_file)):
+        elif _is_our_relay(_BY_LOOPBACK.get(face.host, face.host), face.port, face.serves_https):
             yield ok(f"served on {place}")
         else:
             yield failure(f"another program holds {place}", "Stop that program, or change face.port.")

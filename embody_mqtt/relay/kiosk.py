@@ -75,6 +75,7 @@ class Kiosk:
             ]
         if not shutil.which(self._argv[0]):
             raise ConfigError(f"face.kiosk.command: there is no program {self._argv[0]}")
+        self._face = face
         self._is_ours = not kiosk.command
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="embody-kiosk", daemon=True)
@@ -97,11 +98,20 @@ class Kiosk:
                 self._browse()
             self._closed.wait(_RETRY_SECONDS)
 
+    def _trust(self) -> list[str]:
+        """Nobody is there to accept a warning. Asked once the relay listens, as it makes the certificate."""
+        if not (self._is_ours and self._face.serves_https):
+            return []
+        from embody_mqtt.relay.certificate import key_pin
+
+        pin = key_pin(self._face)
+        return [f"--ignore-certificate-errors-spki-list={pin}"] if pin else []
+
     def _browse(self) -> None:
         environment = _desktop()
         wayland = ["--ozone-platform=wayland"] * (self._is_ours and "WAYLAND_DISPLAY" in environment)
         browser = subprocess.Popen(
-            [*self._argv, *wayland],
+            [*self._argv, *wayland, *self._trust()],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -1,11 +1,11 @@
 """The relay's web server: where it listens, and the links that reach it."""
 
+import io
 import os
 import socket
 import ssl
 from collections.abc import Iterable
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Self
 from urllib.parse import urlencode
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -13,7 +13,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from embody_mqtt.config import Config
 from embody_mqtt.config.face import Face
 from embody_mqtt.errors import EmbodyError
-from embody_mqtt.relay.guard import Guard, address
+from embody_mqtt.relay.addresses import reachable_host
+from embody_mqtt.relay.guard import Guard, is_loopback
 from embody_mqtt.relay.listener import Listener
 from embody_mqtt.relay.site import create_site, is_page_file
 
@@ -27,13 +28,19 @@ class RelayError(EmbodyError):
 
 def face_link(face: Face, host: str, port: int, token: str | None) -> str:
     query = "?" + urlencode({"token": token}) if token else ""
-    return f"{'https' if face.cert_file else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/{query}"
+    scheme = "https" if face.serves_https else "http"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{query}"
 
 
-def _tls(cert_file: Path, key_file: Path) -> ssl.SSLContext:
+def _tls(face: Face) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    if not face.cert_file:
+        from embody_mqtt.relay.certificate import keep_certificate
+
+        context.load_cert_chain(keep_certificate(face))
+        return context
     try:
-        context.load_cert_chain(cert_file, key_file)
+        context.load_cert_chain(face.cert_file, face.key_file)
     except OSError as error:
         raise RelayError(f"cannot use face.cert_file and face.key_file: {error.strerror}") from None
     return context
@@ -52,7 +59,7 @@ class Server:
         self.guard = Guard(config)
         self._site = create_site(face, self.guard)
         self._whole: Future[WSGIApplication] = Future()
-        self._tls = _tls(face.cert_file, face.key_file or face.cert_file) if face.cert_file else None
+        self._tls = _tls(face) if face.serves_https else None
 
     @property
     def link(self) -> str:
@@ -64,6 +71,20 @@ class Server:
         """For a screen that may only watch. None where anyone who reaches the port may control."""
         return self._link(self.guard.view_token) if self.guard.needs_token else None
 
+    def qr_code(self) -> str | None:
+        """`link`, drawn for a terminal. None where only this machine can open it."""
+        if is_loopback(self._host):
+            return None
+        import segno
+
+        try:
+            code = segno.make_qr(self.link, error="L")
+        except segno.DataOverflowError:
+            # A token may be longer than any code.
+            return None
+        code.terminal(drawing := io.StringIO(), compact=True, border=2)
+        return drawing.getvalue().rstrip("\n")
+
     def complete(self, app: WSGIApplication) -> None:
         self._whole.set_result(app)
 
@@ -73,9 +94,7 @@ class Server:
         return self._whole.result()(environ, start_response)
 
     def _link(self, token: str | None) -> str:
-        literal = address(self._host)
-        host = socket.gethostname() if literal and literal.is_unspecified else self._host
-        return face_link(self._face, host, self._port, token)
+        return face_link(self._face, reachable_host(self._host), self._port, token)
 
     def __enter__(self) -> Self:
         try:
