@@ -73,6 +73,20 @@ def test_with_no_file_every_key_has_a_default(tmp_path):
     assert state_folder() == tmp_path / "xdg-state" / "embody"
 
 
+@pytest.mark.parametrize("system", ["linux", "darwin"])
+def test_the_folders_are_the_same_on_every_system(tmp_path, system):
+    script = (
+        "import sys, embody_mqtt.config as c; assert 'platformdirs' not in sys.modules\n"
+        f"sys.platform = {system!r}\n"
+        "print(c.default_config_path(), c.state_folder(), c.cache_folder(), sep='\\n')"
+    )
+    environment = {"HOME": str(tmp_path), "XDG_STATE_HOME": ""}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    places = (".config/embody/config.yaml", ".local/state/embody", ".cache/embody")
+    assert printed.splitlines() == [str(tmp_path / place) for place in places]
+    assert not list(tmp_path.iterdir())
+
+
 def test_argument_beats_variable_beats_own_file(tmp_path, path, monkeypatch):
     default_config_path().parent.mkdir(parents=True)
     for name, file in {"own": default_config_path(), "variable": tmp_path / "v.yaml", "given": path}.items():

@@ -319,7 +319,7 @@ def test_every_copied_module_imports_without_our_package_or_paho(home):
     install()
     script = """
 import importlib, pathlib, sys
-sys.modules.update(paho=None, embody_mqtt=None, embody_mqtt_hermes=None)
+sys.modules.update(paho=None, platformdirs=None, embody_mqtt=None, embody_mqtt_hermes=None)
 for file in pathlib.Path("embody-mqtt").rglob("*.py"):
     if file.name != "adapter.py":  # It needs Hermes, where the gateway's tests load it.
         importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
@@ -373,11 +373,11 @@ def test_real_hermes_runs_the_plugin_from_pip_and_from_git(tmp_path, mosquitto):
     git = ["git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
         subprocess.run([*git, *command], check=True, capture_output=True)
-    paho = f"paho-mqtt=={metadata.version('paho-mqtt')}"
+    needed = [f"{name}=={metadata.version(name)}" for name in ("paho-mqtt", "platformdirs")]
     # As in scripts/setup.sh: the machine's uv, else the environment's. One that uv made has no pip.
     uv = shutil.which("uv") or Path(sys.executable).with_name("uv")
     pip = [uv, "pip", "install", "--quiet", "--python", sys.executable, "--no-deps", "--target", site]
-    subprocess.run([*pip, project, paho], check=True)
+    subprocess.run([*pip, project, *needed], check=True)
     importable = {"PYTHONPATH": str(site), "EMBODY_MQTT_URL": mosquitto.url}
 
     with Hermes(tmp_path / "pip", mosquitto.url, env=importable) as hermes:

@@ -1,11 +1,19 @@
-"""Where the user's files live. The XDG rules hold on every system, as Hermes has no platformdirs."""
+"""Where the user's files live."""
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from platformdirs.unix import Unix
 
 
 def default_config_path(home: Path | None = None) -> Path:
-    return _folder("XDG_CONFIG_HOME", ".config", home) / "config.yaml"
+    """`home` is another user's, as under sudo."""
+    folder = _folders().user_config_path
+    if home and not os.environ.get("XDG_CONFIG_HOME"):
+        folder = home / folder.relative_to(folder.parents[1])
+    return folder / "config.yaml"
 
 
 def named_config_path(path: Path | None = None) -> Path | None:
@@ -21,13 +29,17 @@ def chosen_config_path(path: Path | None = None) -> Path:
 
 def state_folder() -> Path:
     """For what must outlast a restart. It may not exist yet."""
-    return _folder("XDG_STATE_HOME", ".local/state")
+    return _folders().user_state_path
 
 
 def cache_folder() -> Path:
     """For what can be made again, such as a converted model. It may not exist yet."""
-    return _folder("XDG_CACHE_HOME", ".cache")
+    return _folders().user_cache_path
 
 
-def _folder(variable: str, in_home: str, home: Path | None = None) -> Path:
-    return Path(os.environ.get(variable) or (home or Path.home()) / in_home) / "embody"
+def _folders() -> "Unix":
+    """The XDG rules hold on a Mac too: its users' files are in ~/.config, as for most terminal programs."""
+    # Imported late, since Hermes imports the plugin at every start.
+    from platformdirs.unix import Unix
+
+    return Unix("embody")
