@@ -1,6 +1,5 @@
 """Hands clips to a sink, and follows its position to know what sounds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Protocol
@@ -153,6 +152,9 @@ class Player:
 
     def _tell(self) -> None:
         for sentence in list(self._sentences):
+            # The audience may have cancelled it while it was told of the one before.
+            if sentence not in self._sentences:
+                continue
             while sentence.told < len(sentence.starts):
                 delay = (sentence.starts[sentence.told] - self._played) / sentence.rate
                 # A sink that stands at the start of a clip may take any time to begin it.

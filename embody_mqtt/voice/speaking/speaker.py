@@ -195,6 +195,7 @@ class Speaker:
 
     def _make_sentence(self, sentence: Sentence, text: str) -> None:
         self._sink.prepare()
+        self._loop.call(self._pass_gain_on)
         rate = sentence.rate
         try:
             for clip in clips(self._tts.speak(text, lambda: not sentence.utterance.is_cancelled), rate):
