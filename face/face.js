@@ -1,4 +1,4 @@
-/** Starts the page. Each part in ui/ listens to the relay for itself. */
+/** Starts the page. Each part in ui/ and room/ listens to the relay for itself. */
 
 import "./ui/access.js";
 import "./ui/ask.js";
@@ -10,6 +10,7 @@ import "./ui/stage.js";
 import "./ui/talk.js";
 import "./ui/touch.js";
 import "./ui/voice.js";
+import "./room/view.js";
 import { dress, LOST } from "./ui/look.js";
 import { element, input, onSubmit, params } from "./ui/page.js";
 import { offerToken } from "./ui/pairing.js";

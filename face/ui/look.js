@@ -17,6 +17,8 @@ let character;
 let settings;
 let moment = LOST;
 let wearing = "";
+/** A room moves the mouth by the sound that it plays. */
+let isRoom = false;
 let dressing = Promise.resolve();
 
 export const currentCharacter = () => character;
@@ -84,4 +86,10 @@ on("moment", (given) => {
 });
 
 on("closed", () => wearing || dress());
-on("mouth", moveMouth);
+on("mouth", (speech) => isRoom || moveMouth(speech));
+on("room", ({ session }) => {
+  isRoom = Boolean(session);
+});
+on("hangup", () => {
+  isRoom = false;
+});

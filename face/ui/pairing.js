@@ -8,7 +8,7 @@ export const currentToken = () => token;
 
 /** @param {string} text A token, or a whole pairing link. */
 export function offerToken(text) {
-  token = (URL.canParse(text) && new URL(text).searchParams.get("token")) || text;
+  token = new URLSearchParams(text.match(/^https?:[^?]*(\?[^#]*)/i)?.[1]).get("token") || text;
 }
 
 /** For a token that the relay took, so that a mistyped link cannot unpair a screen. */

@@ -9,7 +9,8 @@ import { currentToken, keepToken } from "./pairing.js";
 /** The relay sends something every 2 s, so this much silence means that it is frozen or gone. */
 const SILENCE_MS = 5000;
 const RETRY_MS = 1000;
-const NAMED = /** @type {const} */ (["controls", "heard", "said", "reply", "touched", "refused", "speech"]);
+const OF_ROOM = /** @type {const} */ (["room", "microphone", "audio", "flush", "gain"]);
+const NAMED = /** @type {const} */ (["controls", "heard", "said", "reply", "touched", "refused", "speech", ...OF_ROOM]);
 /** An unnamed frame is known by a field. */
 const UNNAMED = /** @type {const} */ ([
   ["state", "moment"],
@@ -21,6 +22,10 @@ const UNNAMED = /** @type {const} */ ([
 
 const events = new EventTarget();
 let wantsSpeech = false;
+/** What the stream asks for, to be a room. @type {object | null} */
+let claim = null;
+/** The node that the relay made of this tab. @type {string | undefined} */
+let ownNode;
 let wasRefused = false;
 let hangUp = () => {};
 
@@ -35,8 +40,8 @@ export function emit(name, detail) {
 }
 
 /** Relative, so that a proxy may serve the face under any path. @param {string} route */
-function address(route, extra = {}) {
-  const fields = Object.entries({ token: currentToken(), node: params.get("node"), ...extra });
+export function address(route, extra = {}) {
+  const fields = Object.entries({ token: currentToken(), node: ownNode ?? params.get("node"), ...extra });
   const given = /** @type {string[][]} */ (fields.filter(([, value]) => value));
   return given.length ? `${route}?${new URLSearchParams(given)}` : route;
 }
@@ -72,8 +77,15 @@ export function wantSpeech(wanted) {
   hangUp();
 }
 
-/** A hidden page gives its stream back, unless it is the one that speaks. */
-const rests = () => document.hidden && !wantsSpeech;
+/** From the next connection on. @param {object | null} fields */
+export function claimRoom(fields) {
+  claim = fields;
+}
+
+export const reconnect = () => hangUp();
+
+/** A hidden page gives its stream back, unless it speaks or is a room. */
+const rests = () => document.hidden && !wantsSpeech && !claim;
 
 /** Follow the relay for ever. Each new connection reads the settings again: a restart may change them. */
 export async function follow() {
@@ -118,12 +130,15 @@ async function whyNoStream() {
  */
 function stream() {
   return new Promise((resolve) => {
-    const source = new EventSource(address("events", { speak: wantsSpeech && "1" }));
+    const source = new EventSource(address("events", { speak: wantsSpeech && "1", ...claim }));
     let watchdog = 0;
     const end = (onPurpose = false) => {
       clearTimeout(watchdog);
       wasRefused = source.readyState === EventSource.CLOSED;
       source.close();
+      hangUp = () => {};
+      ownNode = undefined;
+      emit("hangup", null);
       resolve(onPurpose);
     };
     const alive = () => {
@@ -133,6 +148,9 @@ function stream() {
     hangUp = () => end(true);
     source.addEventListener("error", () => end());
     for (const name of ["pulse", "message", ...NAMED]) source.addEventListener(name, alive);
+    source.addEventListener("room", (event) => {
+      ownNode = JSON.parse(event.data).node ?? ownNode;
+    });
     for (const name of NAMED) source.addEventListener(name, (event) => emit(name, JSON.parse(event.data)));
     source.addEventListener("message", (event) => {
       const frame = JSON.parse(event.data);

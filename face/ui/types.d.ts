@@ -10,6 +10,7 @@ export interface Settings {
   captions: boolean;
   view_only: boolean;
   may_approve: boolean;
+  rooms?: { why_not: string | null };
 }
 
 export interface Question {
@@ -52,6 +53,8 @@ export interface Events {
   settings: Settings;
   /** The stream has ended. `status` is the relay's answer to `config`, or 0 for none. */
   closed: { status: number; cause: string };
+  /** One connection has ended, though the next may follow at once. */
+  hangup: null;
   moment: Moment;
   show: { show: Show | null };
   mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; stop?: boolean };
@@ -63,6 +66,11 @@ export interface Events {
   touched: { zone: string };
   refused: { topic: string; error: string };
   speech: { text?: string; stop?: boolean };
+  room: { node?: string; name?: string; session?: string; error?: string; replaced?: boolean };
+  microphone: { open: boolean; batch_ms: number };
+  audio: { at: number; rate: number; pcm: string; mouth: number[]; visemes: string[]; step: number };
+  flush: { at: number };
+  gain: { value: number };
 }
 
 export type Character = Awaited<ReturnType<typeof import("../rig/character.js").createCharacter>>;

@@ -61,10 +61,13 @@ class Face:
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "Chromium is not installed; ./scripts/test installs it"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=flags) as browser,
+    ):
         yield browser
 
 
