@@ -37,7 +37,8 @@ def test_with_no_configuration_run_is_a_whole_system():
             assert "already running" in second.output
             assert embody("mood", " Happy ", "--ttl", 60).returncode == 0
             wait_face(second, mood="happy")
-            assert len(status()["members"]) == 2
+            kinds = sorted(each["kind"] for each in status()["members"].values())
+            assert kinds == ["node", "node", "relay", "relay"]
         assert run.stop(signal.SIGINT) == 0 and "Traceback" not in run.output
 
 

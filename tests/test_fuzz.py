@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.app.parts import PARTS
+from embody_mqtt.app.rooms import RoomHost
 from embody_mqtt.brains.brain import FunctionBrain
 from embody_mqtt.brains.runner import Runner
-from embody_mqtt.engines.stt import open_recogniser
 from embody_mqtt.node.controls import Controls
 from embody_mqtt.node.leds.strip import Strip
 from embody_mqtt.node.node import Node
@@ -23,9 +23,9 @@ from embody_mqtt.protocol.messages import EVENT_TYPES
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.relay import Relay
 from embody_mqtt.relay.server import Server
-from embody_mqtt.voice.listening import Listener
+from embody_mqtt.transports.sound_card.loudspeaker import Loudspeaker
+from embody_mqtt.transports.sound_card.microphone import Microphone
 from embody_mqtt.voice.listening.wake_claims import Claim
-from embody_mqtt.voice.speaking import Speaker
 from scripts.write_schemas import MODELS
 from tests.peers.members import member
 from tests.peers.spy import Spy
@@ -110,19 +110,19 @@ def whole_body(url, folder):
             "agent": {"trust_anonymous_broker": True},
             "home_assistant": {"last_reply": True},
         }
-        presence = member(url, config=config)
-        node, saved = Node(presence), SavedSettings(None)
-        Runner(presence, Reporter(presence, {}), FunctionBrain(str.upper))
-        app = Relay(presence, Server(presence.config)).app
-        speaker = parts.enter_context(Speaker(node))
-        parts.enter_context(Listener(node, open_recogniser(presence.config), speaker))
+        own = member(url, config=config)
+        node, saved = Node(own), SavedSettings(None)
+        Runner(own, Reporter(own, {}), FunctionBrain(str.upper))
+        rooms = parts.enter_context(RoomHost(own.config))
+        app = Relay(own, Server(own.config), rooms=rooms).app
+        parts.enter_context(rooms.make_room(node, Microphone(None), Loudspeaker(None)))
         parts.enter_context(Controls(node, saved))
         parts.enter_context(Strip(node, saved))
-        parts.enter_context(presence)
+        parts.enter_context(own)
         # Otherwise their commands would be refused before they reach a part.
         for ability in (Ability.SPEAK, Ability.LISTEN, Ability.VOLUME, Ability.MIC_GAIN, Ability.BRIGHTNESS):
             node.offer(ability)
-        wait_until(lambda: presence.seen)
+        wait_until(lambda: own.seen)
         yield app
 
 
@@ -141,7 +141,9 @@ def test_no_payload_on_any_topic_or_route_harms_a_member(mosquitto, tmp_path, ca
             target = data.draw(st.sampled_from([*TOPICS, *routes]))
             payload = data.draw(payloads(target))
             if target in routes:
-                assert app.test_client().post(target, data=payload).status_code in (200, 400)
+                # A room's routes get no session here.
+                allowed = (400, 409) if target.startswith("/room/") else (200, 400)
+                assert app.test_client().post(target, data=payload).status_code in allowed
             else:
                 spy.send(target, payload)
 

@@ -38,10 +38,11 @@ BODY = (DIRECTOR - DISCOVERY) | MEMBER | NODE | COMMANDS
 BIRTH = {"homeassistant/status"}
 EVERY_TOPIC = BODY | DISCOVERY | BIRTH | {"zigbee2mqtt/lock/set", "embody/minnie/cmd/ask"}
 
+TAB_ROOMS = {each for each in NODE if not each.endswith("/light")} | ours("event errors")
 WRITES = {
     "embody": BODY | DISCOVERY,
     "mirror": ours("roll"),
-    "controller": COMMANDS | MEMBER,
+    "controller": COMMANDS | MEMBER | TAB_ROOMS,
     "companion": BUTTONS | ours("roll"),
     "node": DIRECTOR | MEMBER | NODE | ours("cmd/ask cmd/choose cmd/conversation cmd/stop"),
     "agent": DIRECTOR | MEMBER | EXPRESSIVE,

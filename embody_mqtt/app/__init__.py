@@ -1,1 +1,1 @@
-"""Builds a process from its parts."""
+"""Builds a process from its parts, and carries out the commands. It prints nothing."""

@@ -1,4 +1,4 @@
-"""The `embody` command. One file a command, wiring only.
+"""The `embody` command. One file a command, which parses and prints; `app` does the work.
 
 A command imports what it needs inside its function, so that `embody --help` loads no heavy library.
 """

@@ -40,13 +40,10 @@ def chat(
     """Talk with the persona in this terminal."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt):
+        from embody_mqtt.app.options import with_stt
         from embody_mqtt.chat.loop import converse
 
-        config = load(config_path)
-        if stt:
-            from embody_mqtt.engines.stt import with_engine
-
-            config = with_engine(config, stt)
+        config = with_stt(load(config_path), stt)
         try:
             converse(config, files or [], speak=speak, listen=stt is not None)
         except EmbodyError as error:

@@ -15,8 +15,6 @@ from typing import NoReturn
 
 _INPUT_SECONDS = 0.5
 _INPUT_BYTES = 32 * 2**20
-# For each step that can block. Importing is not counted, so that a slow machine still reports.
-_STEP_SECONDS = 0.7
 
 
 def hook() -> NoReturn:
@@ -36,18 +34,9 @@ def _report(arguments: list[str]) -> None:
     # Codex's `notify` passes its event as the last argument.
     event = json.loads(arguments[-1] if arguments[-1].startswith("{") else _read_input())
 
-    from embody_mqtt.brains.hook_events import commands_for
-    from embody_mqtt.bus.client import Client
-    from embody_mqtt.config import load_config
+    from embody_mqtt.app.hook import report
 
-    signal.setitimer(signal.ITIMER_REAL, _STEP_SECONDS)
-    config = load_config(_config_path(arguments))
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    if commands := commands_for(event, config.agent.tool_labels):
-        signal.setitimer(signal.ITIMER_REAL, _STEP_SECONDS)
-        with Client(config) as client:
-            for command in commands:
-                client.send(command)
+    report(event, _config_path(arguments))
 
 
 def _read_input() -> str:

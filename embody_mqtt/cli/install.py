@@ -109,13 +109,9 @@ def uninstall_service(dry_run: DryRun = False) -> None:
 @install.command("kiosk")
 def install_kiosk(dry_run: DryRun = False, config: ConfigPath = None) -> None:
     """Open the face full screen when Raspberry Pi OS's desktop starts."""
-    from embody_mqtt.install.startup import plan_kiosk
-    from embody_mqtt.relay.kiosk import find_browser
+    from embody_mqtt.app.installs import plan_working_kiosk
 
-    # Fails now, and not unseen at the next boot, if there is no browser.
-    if not load(config).face.kiosk.command:
-        find_browser()
-    _carry_out(plan_kiosk(config_path(config), is_wanted=True), dry_run, "Installed. Log in again to see it.")
+    _carry_out(plan_working_kiosk(config_path(config)), dry_run, "Installed. Log in again to see it.")
 
 
 @uninstall.command("kiosk")
@@ -137,12 +133,9 @@ def install_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -
 @uninstall.command("home-assistant")
 def uninstall_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -> None:
     """Remove the persona and its nodes from Home Assistant, and turn discovery off."""
-    from embody_mqtt.bus.client import Client
-    from embody_mqtt.install.home_assistant import plan_removal, plan_switch
+    from embody_mqtt.app.installs import plan_no_home_assistant
 
-    with Client(load(config)) as client:
-        plan = plan_switch(config_path(config), enabled=False)
-        plan.steps += plan_removal(client.config, client)
+    with plan_no_home_assistant(config_path(config)) as plan:
         _carry_out(plan, dry_run, "Uninstalled.")
 
 

@@ -15,15 +15,9 @@ def replay(
 ) -> None:
     """Play a recording on the persona's bodies."""
     with until_stopped():
-        from embody_mqtt.member import Member
-        from embody_mqtt.protocol.report import Profile, Rank
-        from embody_mqtt.recording.format import read_moments
-        from embody_mqtt.recording.player import play
+        from embody_mqtt.app import playing
 
         # typer's own range check lets nan through.
         if not 0.01 <= speed <= 1000:
             raise ConfigError("--speed must be from 0.01 to 1000")
-        moments = read_moments(file)
-        with Member(load(config_path), Profile(kind="replay", rank=Rank.CLI)) as member:
-            member.wait_connected()
-            play(moments, member, speed)
+        playing.replay(load(config_path), file, speed)

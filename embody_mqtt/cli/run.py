@@ -1,10 +1,14 @@
 import gc
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from embody_mqtt.cli.options import ConfigPath, load
-from embody_mqtt.cli.terminal import typed_lines, until_stopped, wait_for_ever
+from embody_mqtt.cli.terminal import tell, typed_lines, until_stopped, wait_for_ever
+
+if TYPE_CHECKING:
+    from embody_mqtt.app.serving import Running
 
 FacePort = Annotated[int | None, typer.Option(min=1, max=65535, help="The face's port. Default: face.port.")]
 SttEngine = Annotated[str | None, typer.Option(metavar="ENGINE", help="Speech to text. Default: stt.engine.")]
@@ -24,16 +28,24 @@ def run(
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
-        from embody_mqtt.app.parts import choose_parts, serving, with_brain, with_options
+        from embody_mqtt.app.options import with_brain, with_options, with_stt
+        from embody_mqtt.app.parts import choose_parts
+        from embody_mqtt.app.serving import serving
 
         config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)
-        if stt:
-            from embody_mqtt.engines.stt import with_engine
-
-            config = with_engine(config, stt)
-        with serving(config, choose_parts(only)) as process:
+        with serving(with_stt(config, stt), choose_parts(only)) as running:
+            tell_what_runs(running)
             gc.enable()
             for _ in typed_lines():
-                for action in process.on_enter:
+                for action in running.process.on_enter:
                     action()
             wait_for_ever()
+
+
+def tell_what_runs(running: "Running") -> None:
+    for subject, text in running.lines.items():
+        tell(subject, text)
+    # Only on a terminal: a service's log is no place for a picture.
+    server = running.process.server
+    if server and sys.stdout.isatty() and (code := server.qr_code()):
+        print(code, flush=True)

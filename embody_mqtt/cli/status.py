@@ -5,6 +5,7 @@ import typer
 
 from embody_mqtt.cli.options import ConfigPath, load
 from embody_mqtt.cli.terminal import tell
+from embody_mqtt.printable import printable
 
 
 def status(
@@ -40,4 +41,5 @@ def status(
         tell("sleep", "ON" if snapshot.sleep else "OFF")
     for member_id, report in members.items():
         role = f"node {report.node}" if report.node else report.kind
-        tell("member", f"{member_id} ({', '.join(filter(None, (role, report.state)))})")
+        room = report.room_name and printable(report.room_name)
+        tell("member", f"{member_id} ({', '.join(filter(None, (role, room, report.state)))})")

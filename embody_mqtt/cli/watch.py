@@ -1,5 +1,4 @@
 import time
-from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from embody_mqtt.cli.options import ConfigPath, load
@@ -12,19 +11,10 @@ if TYPE_CHECKING:
 def watch(config_path: ConfigPath = None) -> None:
     """Print a line whenever the persona changes."""
     with until_stopped():
-        from embody_mqtt.bus.client import Client
+        from embody_mqtt.app import requests
 
-        # Printed from here, since a full pipe must not hold up the client's thread.
-        changes: SimpleQueue[Snapshot | None] = SimpleQueue()
-        client = Client(load(config_path))
-        client.follow(changes.put)
-        with client:
-            # A follower hears only of changes, and a persona that is offline has none.
-            if client.roll_call().snapshot is None and changes.empty():
-                changes.put(None)
-            while True:
-                line = _describe(changes.get())
-                tell(time.strftime("%H:%M:%S"), line)
+        for snapshot in requests.watch(load(config_path)):
+            tell(time.strftime("%H:%M:%S"), _describe(snapshot))
 
 
 def _describe(snapshot: "Snapshot | None") -> str:

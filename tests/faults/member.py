@@ -36,36 +36,36 @@ def answer(text):
 
 def serve(kind, scale, config):
     rank = {"worker": Rank.GATEWAY, "thinker": Rank.CLI}.get(kind, Rank.RUN)
-    presence = Member(
+    member = Member(
         config,
         Profile(kind=kind, rank=rank, state=State.IDLE if rank < Rank.RUN else None),
         timing=timing(scale),
     )
-    reporter, thaws = Reporter(presence, {}), []
+    reporter, thaws = Reporter(member, {}), []
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGCONT, lambda *_: thaws.append(1))
     with ExitStack() as stack:
         if kind == "relay":
             from tests.peers.relay import relay_for
 
-            stack.enter_context(relay_for(presence))
+            stack.enter_context(relay_for(member))
         elif kind == "node":
             from embody_mqtt.node.leds.strip import Strip
 
-            node = Node(presence)
+            node = Node(member)
             stack.enter_context(Strip(node, SavedSettings(None)))
         else:
-            Runner(presence, reporter, FunctionBrain(answer))
-            presence.loop.call(partial(reporter.begin, "long", "cli"))
+            Runner(member, reporter, FunctionBrain(answer))
+            member.loop.call(partial(reporter.begin, "long", "cli"))
         # So that no reply is mimed, and the truth stays simple.
-        presence.offer(Ability.SPEAK)
-        stack.enter_context(presence)
-        print("up", presence.id, flush=True)
+        member.offer(Ability.SPEAK)
+        stack.enter_context(member)
+        print("up", member.id, flush=True)
         # The agent's own thread goes on with its turn, as a hook would.
         step = partial(reporter.start_tool, "long", "call", "terminal") if kind == "worker" else lambda: None
         while True:
             thawed, began = len(thaws), time.monotonic()
-            presence.loop.call(step)
+            member.loop.call(step)
             took = time.monotonic() - began
             time.sleep(0.1)
             if took > 0.05 and thawed == len(thaws):
