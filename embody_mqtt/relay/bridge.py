@@ -1,7 +1,5 @@
 """Carries what happens on the broker, beyond the snapshot, to the faces that it concerns."""
 
-from dataclasses import replace
-
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
@@ -36,12 +34,12 @@ class Bridge:
         self._member.publish(topics.ERRORS, refusal.encode())
 
     def _on_members(self) -> None:
-        self._feed.show_rooms(replace(self._feed.rooms, abilities=self._member.roster.nodes()))
+        self._feed.change_rooms(abilities=self._member.roster.nodes())
 
     def _on_settings(self, topic: str, settings: Settings) -> None:
         rooms, node = self._feed.rooms, topics.node_of(topic)
         if node in rooms.abilities or len(rooms.settings) < limits.MEMBERS:
-            self._feed.show_rooms(replace(rooms, settings={**rooms.settings, node: settings}))
+            self._feed.change_rooms(settings={**rooms.settings, node: settings})
 
     def _on_caption(self, topic: str, caption: Caption) -> None:
         self._tell(topics.node_of(topic), caption, topics.last_level(topic))

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from cheroot.server import HTTPRequest
 from pydantic_core import to_json
@@ -53,6 +54,11 @@ class Feed:
             self.snapshot, self.document = snapshot, document
             for stream in self._streams:
                 stream.offer(frame)
+
+    def change_rooms(self, **fields: Any) -> None:
+        """In one step, since the member and the tabs each change their own fields."""
+        with self._lock:
+            self.show_rooms(replace(self.rooms, **fields))
 
     def show_rooms(self, rooms: Rooms) -> None:
         with self._lock:

@@ -14,12 +14,15 @@ class Rooms:
     own: str
     abilities: Mapping[str, frozenset[str]] = field(default_factory=dict)
     settings: Mapping[str, Settings] = field(default_factory=dict)
+    # The nodes that are tabs of this relay.
+    tabs: frozenset[str] = frozenset()
 
     def pick(self, wanted: str | None) -> str | None:
-        """A named node that is off is never replaced by another room's."""
+        """A named node that is off is never replaced by another room's, and a tab is picked only by name."""
         if wanted:
             return wanted if wanted in self.abilities else None
-        return self.own if self.own in self.abilities else min(self.abilities, default=None)
+        machines = self.abilities.keys() - self.tabs
+        return self.own if self.own in machines else min(machines, default=None)
 
     def can(self, wanted: str | None, ability: str) -> bool:
         return ability in self.abilities.get(self.pick(wanted) or "", ())

@@ -93,6 +93,7 @@ class Tabs:
         keeper = threading.Thread(target=self._keep, args=(room, before), name="embody-tab", daemon=True)
         keeper.start()
         self._rooms[room.node], self._keepers[room.node] = room, keeper
+        self._feed.change_rooms(tabs=frozenset(self._keepers))
         return room
 
     def _keep(self, room: "TabRoom", before: threading.Thread | None) -> None:
@@ -117,6 +118,7 @@ class Tabs:
         with self._lock:
             if self._keepers[room.node] is threading.current_thread():
                 del self._keepers[room.node]
+                self._feed.change_rooms(tabs=frozenset(self._keepers))
 
     def _stays_open(self, room: "TabRoom") -> bool:
         with self._lock:
