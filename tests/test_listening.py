@@ -187,6 +187,29 @@ def test_transcription_starts_in_the_closing_silence_and_is_dropped_if_speech_go
     assert room.done == ["set a timer for tea"] and len(room.jobs) == 1 + hurries
 
 
+@pytest.mark.parametrize(("burst", "most"), [(0.6, 40), (1.8, 40), (4.8, 40), (8.8, 50)])
+def test_twenty_seconds_of_speech_with_many_pauses_cost_little_more_than_twice_that(burst, most):
+    room = Room()
+    room.turns.toggle(room.now)
+    for _ in range(int(20 / (burst + 0.2))):
+        room.say("and then", burst, then=0.2)
+    room.say("the whole of it", 0.2)
+    assert room.done == ["the whole of it"]
+    assert [each.is_final for each in room.jobs] == [False] * (len(room.jobs) - 1) + [True]
+    assert sum(len(each.samples) for each in room.jobs) / RATE <= most
+
+
+def test_a_request_with_a_few_pauses_is_still_transcribed_early():
+    room = Room()
+    room.call()
+    for _ in range(4):
+        room.say("Hey Jarvis, a timer", 0.6, then=0.2)
+    guess = room.jobs[-1]
+    assert guess.is_wanted and not guess.is_final
+    room.quiet(0.4)
+    assert room.jobs[-1] is guess and guess.is_final and room.done == ["<wake>", "a timer"]
+
+
 def test_it_listens_until_the_words_are_known_and_reports_a_failure():
     room = Room()
     room.turns.toggle(room.now)

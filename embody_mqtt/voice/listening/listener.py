@@ -3,14 +3,16 @@
 A block moves one way: source, `Capture`, `FrontEnd`, `TurnTracker`. The words leave by `TranscriptSender`.
 """
 
+from contextlib import ExitStack
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from embody_mqtt.audio.samples import Block, Samples
 from embody_mqtt.audio.transport import AudioSource
 from embody_mqtt.bus.loop import Action, Loop, guarded
+from embody_mqtt.bus.registration import Registration
 from embody_mqtt.engines.hearing import Hearing
 from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.errors import AudioError
@@ -32,6 +34,8 @@ from embody_mqtt.voice.listening.wake_claims import WakeClaims
 
 if TYPE_CHECKING:
     from embody_mqtt.voice.speaking import Speaker
+
+_Follower = TypeVar("_Follower")
 
 _TICK_SECONDS = 0.05
 # How long a recording waits for sound that is still on its way, before the clock ends it.
@@ -67,6 +71,7 @@ class Listener:
         self._watched_until = self._heard_until = -inf
         self._tick = self._loop.alarm(partial(self._do, self._review))
         self._follow_up = self._loop.alarm(partial(self._do, self._open_follow_up))
+        self._handlers = ExitStack()
         self._subscribe()
 
     def __enter__(self) -> Self:
@@ -75,6 +80,7 @@ class Listener:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._handlers.close()
         self._post(self._turns.drop_everything)
         self._loop.call(self._close)
         self._loop.stop()
@@ -148,18 +154,29 @@ class Listener:
                 self._sender.silence_stand_in()
             self._post(partial(self._on_button, button))
 
-        member.on_message(topics.node(topics.ANY, topics.SAID), Caption, on_said)
-        member.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, on_settings, stored=True)
-        member.on_command(Stop, lambda stop: self._post(partial(self._on_stop, stop)))
-        member.when_connected.append(partial(self._post, partial(self._on_connection, True)))
-        member.when_lost.append(partial(self._post, partial(self._on_connection, False)))
-        node.on_command(PushToTalk, on_button)
-        node.on_command(Watch, lambda _: self._post(self._watch))
-        node.when_changed.append(lambda settings: self._post(partial(self._on_settings, settings)))
+        def follow(followers: list[_Follower], follower: _Follower) -> Registration:
+            followers.append(follower)
+            return member.until_removed(partial(followers.remove, follower))
+
+        for registration in (
+            member.on_message(topics.node(topics.ANY, topics.SAID), Caption, on_said),
+            member.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, on_settings, stored=True),
+            member.on_command(Stop, lambda stop: self._post(partial(self._on_stop, stop))),
+            member.on_node_command(node.id, PushToTalk, on_button),
+            member.on_node_command(node.id, Watch, lambda _: self._post(self._watch)),
+            follow(member.when_connected, partial(self._post, partial(self._on_connection, True))),
+            follow(member.when_lost, partial(self._post, partial(self._on_connection, False))),
+            follow(node.when_changed, lambda settings: self._post(partial(self._on_settings, settings))),
+            *self._claims.registrations,
+            *self._sender.registrations,
+        ):
+            self._handlers.enter_context(registration)
         self._loop.call(lambda: self._on_settings(node.settings))
-        if self._speaker:
-            self._speaker.when_sounding.append(self._capture.note_played)
-            self._speaker.when_done.append(self._on_spoken)
+        if speaker := self._speaker:
+            speaker.when_sounding.append(self._capture.note_played)
+            speaker.when_done.append(self._on_spoken)
+            self._handlers.callback(speaker.when_sounding.remove, self._capture.note_played)
+            self._handlers.callback(speaker.when_done.remove, self._on_spoken)
 
     def _on_spoken(self, sentence: str) -> None:
         snapshot = self._node.member.snapshot
@@ -259,9 +276,15 @@ class Listener:
             self._turns.drop_everything()
         else:
             self._node.member.loop.call(lambda: self._node.set(mute=bool(self._node.settings.mute)))
+        self._offer(not problem)
+
+    def _offer(self, can_hear: bool) -> None:
         for ability in (Ability.LISTEN, Ability.MUTE):
-            self._node.offer(ability, not problem)
+            self._node.offer(ability, can_hear)
 
     def _close(self) -> None:
         self._hearing.transcriber.forget(self)
+        if self._capture.front_end:
+            self._offer(False)
+            self._node.set(listening=False)
         self._capture.close()

@@ -28,8 +28,10 @@ class TranscriptSender:
         # Whether the newest spoken reply answers words that were said in this room.
         self.is_in_conversation = False
         self._patience = self._member.loop.alarm(self._give_up)
-        self._member.on_message(topics.REPLY, Reply, self._on_reply)
-        self._member.on(topics.member(topics.ANY), lambda *_: self._review())
+        self.registrations = [
+            self._member.on_message(topics.REPLY, Reply, self._on_reply),
+            self._member.on(topics.member(topics.ANY), lambda *_: self._review()),
+        ]
 
     def deliver(self, text: str, when_handed_over: Action) -> None:
         """Calls back once the agent shows that it is busy, so that the persona is never idle in between."""

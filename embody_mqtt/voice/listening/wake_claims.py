@@ -51,7 +51,9 @@ class WakeClaims:
         self._wakes = Wakes()
         self._claims: deque[tuple[float, Callable[[bool], object]]] = deque()
         self._unheard_claims = self._member.loop.alarm(self._settle_all)
-        self._member.on_message(topics.node(topics.ANY, topics.WAKE), Claim, self._on_claim)
+        self.registrations = [
+            self._member.on_message(topics.node(topics.ANY, topics.WAKE), Claim, self._on_claim)
+        ]
 
     def claim(self, spoken_at: float, loudness: float, verdict: Callable[[bool], object]) -> None:
         def send() -> None:
