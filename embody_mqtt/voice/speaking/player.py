@@ -17,7 +17,7 @@ _AHEAD_SECONDS = 3
 # A wait for the next sentence that is shorter than this is part of the speech.
 _PAUSE_SECONDS = 0.4
 # A sink whose position stands still for this long makes no sound, whatever it holds.
-_STALL_SECONDS = 2
+_STALL_SECONDS = 0.5
 _STALLED_TICK_SECONDS = 0.1
 
 
