@@ -3,11 +3,12 @@
 A block moves one way: source, `Capture`, `FrontEnd`, `TurnTracker`. The words leave by `TranscriptSender`.
 """
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from embody_mqtt.audio.samples import Block, Samples
 from embody_mqtt.audio.transport import AudioSource
@@ -34,8 +35,6 @@ from embody_mqtt.voice.listening.wake_claims import WakeClaims
 
 if TYPE_CHECKING:
     from embody_mqtt.voice.speaking import Speaker
-
-_Follower = TypeVar("_Follower")
 
 _TICK_SECONDS = 0.05
 # How long a recording waits for sound that is still on its way, before the clock ends it.
@@ -154,7 +153,7 @@ class Listener:
                 self._sender.silence_stand_in()
             self._post(partial(self._on_button, button))
 
-        def follow(followers: list[_Follower], follower: _Follower) -> Registration:
+        def follow(followers: list[Any], follower: Callable[..., object]) -> Registration:
             followers.append(follower)
             return member.until_removed(partial(followers.remove, follower))
 
