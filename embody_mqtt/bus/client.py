@@ -69,7 +69,7 @@ class Client(Connection):
     def follow(self, follower: Follower) -> Registration:
         """Call the follower with each new snapshot, or with None when the persona is lost."""
         self.loop.run(partial(self._follow, follower))
-        return self.until_removed(lambda: self._mirror and self._mirror.followers.remove(follower))
+        return self.until_removed(partial(self._unfollow, follower))
 
     def roll_call(self) -> Attendance:
         members: dict[str, Report] = {}
@@ -111,6 +111,10 @@ class Client(Connection):
         if self._mirror.current:
             follower(self._mirror.current)
         self.call_roll()
+
+    def _unfollow(self, follower: Follower) -> None:
+        assert self._mirror
+        self._mirror.followers.remove(follower)
 
     def call_roll(self) -> None:
         """For our own thread. The director answers with a heartbeat, so we need not wait for its next."""
