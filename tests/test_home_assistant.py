@@ -27,6 +27,7 @@ from tests.peers.dashboard import open_dashboard
 from tests.peers.embody import embody
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.members import QUICK, member
+from tests.peers.pretend_node import PretendNode
 from tests.peers.scripted_model import REPLY
 from tests.peers.waiting import wait_until
 
@@ -129,6 +130,38 @@ def test_a_nodes_entities(home):
             time.sleep(1.5)
             assert history.execute(ours).fetchone() == before > (0,)
     ha.wait("number.minnie_desk_volume", "unavailable")
+
+
+def test_a_room_names_its_device_and_area_but_not_its_entities(home):
+    ha, persona = home.ha, {"persona": {"id": "rooms", "name": "Ada"}}
+
+    def device(node):
+        everything = ha.ws("config/device_registry/list")
+        return next(each for each in everything if ["mqtt", f"embody:rooms:{node}"] in each["identifiers"])
+
+    def area(node):
+        names = {each["area_id"]: each["name"] for each in ha.ws("config/area_registry/list")}
+        return names.get(device(node)["area_id"])
+
+    with member(home.url("embody"), config=persona) as first:
+        with (
+            PretendNode(home.url("node"), "tab", config=persona, room_name="the reading nook"),
+            PretendNode(home.url("node"), "room-1", config=persona, room_name="거실 {{ 1 }}"),
+        ):
+            ha.wait("number.rooms_tab_volume", "60")
+            ha.wait("number.rooms_room_1_volume", "60")
+            assert (device("tab")["name"], area("tab")) == ("Ada Reading nook", "Reading nook")
+            assert (device("room-1")["name"], area("room-1")) == ("Ada 거실 {{ 1 }}", "거실 {{ 1 }}")
+        with PretendNode(home.url("node"), "tab", config=persona, room_name="Study"):
+            wait_until(lambda: device("tab")["name"] == "Ada Study")
+            ha.wait("number.rooms_tab_volume", "60")
+        ha.wait("number.rooms_tab_volume", "unavailable")
+        assert first.is_directing
+
+    # A director that never met the room announces it under its name all the same.
+    with member(home.url("embody"), config={"persona": {"id": "rooms", "name": "Bea"}}):
+        wait_until(lambda: device("tab")["name"].startswith("Bea"))
+        assert device("tab")["name"] == "Bea Study"
 
 
 def test_a_persona_that_falls_silent_with_no_will_is_not_alive(home):

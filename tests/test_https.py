@@ -189,4 +189,4 @@ def test_the_doctor_knows_our_https_and_says_what_tablets_lack():
     assert "served on" in served.text and served.level is tablets.level is Level.OK
     assert "face.https: true" in findings(https=False)[-1].cure
     assert "face.host: 0.0.0.0" in findings(host="127.0.0.1")[-1].cure
-    assert "face.https: true" in findings(host="127.0.0.1", https=False)[-1].text
+    assert len(findings(host="127.0.0.1", https=False)) == 1

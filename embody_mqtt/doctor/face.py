@@ -48,8 +48,6 @@ def _tablets(face: Face) -> Iterator[Finding]:
         yield advice(
             f"face.https is on, but no tablet or phone can reach {face.host}", "Set face.host: 0.0.0.0."
         )
-    else:
-        yield ok("for this machine only; a tablet's microphone needs face.host: 0.0.0.0 and face.https: true")
 
 
 def _port(face: Face) -> Iterator[Finding]:

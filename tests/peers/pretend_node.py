@@ -15,13 +15,11 @@ AT_FIRST = {"volume": 60, "mic_gain": 100, "brightness": 80, "mute": False}
 class PretendNode:
     """Like a real mixer, it may not take the value that it is given: its volume ends at `loudest`."""
 
-    def __init__(self, url, node="desk", abilities=EVERYTHING, loudest=150, room_name=None):
+    def __init__(self, url, node="desk", abilities=EVERYTHING, loudest=150, **options):
         self.id, self.loudest = node, loudest
         self.commands = []
         self.settings = {name: value for name, value in AT_FIRST.items() if name in abilities}
-        self.member = member(
-            url, rank=Rank.NEVER, kind="node", node=node, abilities=abilities, room_name=room_name
-        )
+        self.member = member(url, rank=Rank.NEVER, kind="node", node=node, abilities=abilities, **options)
         self.member.on(topics.node_command(node, topics.ANY), self._obey)
         self.member.when_connected.append(self.set)
 
