@@ -1,7 +1,6 @@
 """Rooms that share their voices, on a real broker. The test moves each sink's position by hand."""
 
 import gc
-import json
 import subprocess
 import sys
 import threading
@@ -18,7 +17,7 @@ from embody_mqtt.engines.tts.shared import SharedTts
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.relay.browser_voice import BrowserVoice
-from embody_mqtt.voice.speaking import Speaker
+from embody_mqtt.voice.speaking import Speaker, player
 from embody_mqtt.voice.speaking import speaker as speaker_module
 from tests.peers.members import config_for, member
 from tests.peers.spy import Spy
@@ -87,10 +86,11 @@ class House:
     def hear(self, *lines, room="den"):
         wait_until(lambda: [each["text"] for each in self.spy.json(f"nodes/{room}/said")] == list(lines))
 
-    def wait_for_speaking(self, value, room="den"):
-        wait_until(
-            lambda: json.loads(self.spy.latest(f"nodes/{room}/settings") or "{}").get("speaking") is value
-        )
+    def speaking(self):
+        return [each.get("speaking") for each in self.spy.json("nodes/den/settings")]
+
+    def wait_for_speaking(self, value):
+        wait_until(lambda: self.speaking()[-1:] == [value])
 
 
 @pytest.fixture
@@ -98,6 +98,8 @@ def house(mosquitto, monkeypatch):
     with Spy(mosquitto.port) as spy, SharedTts(config_for(mosquitto.url)) as tts:
         house = House(mosquitto.url, spy, tts)
         monkeypatch.setattr(fallback, "open_engine", house.open_engine)
+        # These sinks stand still between the steps of a test.
+        monkeypatch.setattr(player, "_STALL_SECONDS", 600)
         yield house
 
 
@@ -160,15 +162,15 @@ def test_a_stop_for_speech_that_waits_leaves_what_sounds_alone(house):
         house.hear("Post.", "Last.")
 
 
-def test_a_sink_that_stands_still_is_not_speaking(house):
+def test_a_sink_that_stands_still_is_not_speaking(house, monkeypatch):
+    monkeypatch.setattr(player, "_STALL_SECONDS", 0.1)
     with house.room() as den:
         house.reply("Hello.")
         den.sink.wait_to_hold(1)
-        den.sink.played = 100
-        house.wait_for_speaking(True)
-        house.wait_for_speaking(False)
-        den.sink.played = 200
-        house.wait_for_speaking(True)
+        for times in (1, 2):
+            den.sink.played += 100
+            wait_until(lambda times=times: house.speaking().count(True) == times)
+            house.wait_for_speaking(False)
 
 
 def test_the_volume_reaches_the_sink(house):
