@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import httpx
 import numpy as np
@@ -19,6 +20,7 @@ from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.report import Profile
 from embody_mqtt.relay import tab_room
+from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.relay import Relay
 from embody_mqtt.relay.room_names import room_id
 from embody_mqtt.relay.server import Server
@@ -150,6 +152,16 @@ def test_a_deserted_room_closes_and_can_be_opened_again(monkeypatch):
         wait_until(lambda: room.speaker.set_gain(1) or not host.rooms)
         with Tab(port, "den"):
             assert host.ready("den") is not room
+
+
+def test_a_tab_is_not_blamed_for_a_stall_of_the_relay(monkeypatch):
+    clock, ended = [0.0], []
+    monkeypatch.setattr(tab_room, "monotonic", lambda: clock[0])
+    room = tab_room.TabRoom("den", "Den", Feed("desk"))
+    room.give_to("tab", Mock(end=lambda: ended.append(clock[0])))
+    for clock[0] in (0.5, 20, 20.5, 21, 21.5, 22, 22.5):
+        room.review()
+    assert ended == [22]
 
 
 def test_a_face_alone_loads_no_transport():

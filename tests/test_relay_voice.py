@@ -47,7 +47,7 @@ def test_a_tab_is_heard_and_its_controls_are_its_own(body):
         wait_until(lambda: tab.latest("gain")["value"] < 0.5)
         tab.control("ptt", action="start")
         tab.say(clip("what_time_is_it"))
-        wait_until(lambda: tab.said_at, 30)
+        wait_until(lambda: tab.said_at, 30, lambda: run.output)
         tab.control("ptt", action="stop")
         assert "time" in tab.wait("heard")["text"].lower()
         tab.control("ptt", action="start")

@@ -15,6 +15,9 @@ from embody_mqtt.transports.browser.device import PATIENCE_SECONDS
 from embody_mqtt.transports.browser.sink import TabSpeaker
 from embody_mqtt.transports.browser.source import TabMicrophone
 
+# Reviews that lie further apart than this show that the whole process stood still.
+_STALL_SECONDS = 1.5
+
 
 @dataclass
 class Session:
@@ -43,12 +46,13 @@ class TabRoom:
         self.node, self.name, self._feed = node, name, feed
         self.microphone, self.speaker = TabMicrophone(), TabSpeaker()
         self.session: Session | None = None
-        self._left_at = monotonic()
+        self._left_at = self._reviewed_at = monotonic()
+        self._excused_until = -inf
 
     @property
     def is_deserted(self) -> bool:
         """No tab has had it for longer than a reload takes."""
-        return not self.session and monotonic() > self._left_at + PATIENCE_SECONDS
+        return not self.session and self._is_past(self._left_at + PATIENCE_SECONDS)
 
     def give_to(self, tab: str, stream: Stream) -> None:
         if self.session and self.session.tab == tab:
@@ -72,9 +76,14 @@ class TabRoom:
 
     def review(self) -> None:
         """A tab that sleeps, or has lost its Wi-Fi, closes nothing. One that is alive connects again."""
+        now = monotonic()
+        if now > self._reviewed_at + _STALL_SECONDS:
+            # The silence was ours, as while a model loads, and the tab's requests may be waiting to be read.
+            self._excused_until = now + _STALL_SECONDS
+        self._reviewed_at = now
         self.speaker.review()
         owed = (self.microphone.due_at, self.speaker.due_at)
-        if self.session and min(self.session.status_due_at, *owed) < monotonic():
+        if self.session and self._is_past(min(self.session.status_due_at, *owed)):
             self.hang_up()
 
     def hang_up(self) -> None:
@@ -86,6 +95,9 @@ class TabRoom:
         if stream := self._end_session():
             self._feed.tell_one(stream, why, "room")
             self._feed.point(stream, None)
+
+    def _is_past(self, deadline: float) -> bool:
+        return self._reviewed_at > max(deadline, self._excused_until)
 
     def _end_session(self) -> Stream | None:
         session, self.session = self.session, None

@@ -3,6 +3,7 @@
 import base64
 import json
 import secrets
+import select
 import socket
 import threading
 import time
@@ -90,6 +91,9 @@ class Tab:
         """The status, and the answer's JSON if it has any."""
         own = connection or HTTPConnection("127.0.0.1", self.port, timeout=60)
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if own.sock and select.select([own.sock], [], [], 0)[0]:
+            # The relay has closed it for being idle. A browser opens another, too.
+            own.close()
         own.request("POST", f"{route}?{urlencode({'session': self.room.get('session'), **query})}", data)
         answer = own.getresponse()
         text = answer.read()
