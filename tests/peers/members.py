@@ -33,10 +33,10 @@ def config_for(url, **sections):
 def member(url, rank=Rank.RUN, timing=STANDARD, sleep_file=None, config=None, **profile):
     """Not yet started. `.seen` lists what a body on it would have shown."""
     profile = Profile(**{"kind": "agent" if profile.get("state") else "relay", "rank": rank, **profile})
-    presence = Member(config_for(url, **(config or {})), profile, timing=timing, sleep_file=sleep_file)
-    presence.seen = []
-    presence.follow(lambda snapshot: presence.seen.append(snapshot.state if snapshot else "lost"))
-    return presence
+    made = Member(config_for(url, **(config or {})), profile, timing=timing, sleep_file=sleep_file)
+    made.seen = []
+    made.follow(lambda snapshot: made.seen.append(snapshot.state if snapshot else "lost"))
+    return made
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def member_process(url, rank, state=""):
 @contextmanager
 def agent(broker, rank=Rank.CLI, sections=None, timing=STANDARD, **settings):
     """One that the test works by hand: `started` gets each ask's text and reply."""
-    presence = member(
+    made = member(
         broker.url,
         rank,
         timing,
@@ -63,10 +63,10 @@ def agent(broker, rank=Rank.CLI, sections=None, timing=STANDARD, **settings):
     brain = SimpleNamespace(
         start=lambda ask, reply: started.put((ask.text, reply)), stop=lambda: stops.append(1)
     )
-    AskQueue(presence, Replies(presence), brain).open()
-    questions = Questions(presence)
-    with presence:
-        wait_until(lambda: presence.seen)
+    AskQueue(made, Replies(made), brain).open()
+    questions = Questions(made)
+    with made:
+        wait_until(lambda: made.seen)
         yield SimpleNamespace(
-            presence=presence, call=presence.loop.call, started=started, stops=stops, questions=questions
+            member=made, call=made.loop.call, started=started, stops=stops, questions=questions
         )
