@@ -7,12 +7,14 @@ const CHECK_MS = 500;
 const CHECKS_BEFORE_TOUCH = 5;
 /** After a sleep or a change of device, a context may say that it runs while its clock stands still. */
 const CHECKS_BEFORE_RENEWAL = 8;
+const RUNNING = { needsTouch: false, isDeaf: false };
 
 /** @type {AudioContext | null} */
 let context = null;
 let timer = 0;
 let lastTime = 0;
 let stillChecks = 0;
+let deafChecks = 0;
 
 /** Tells of a `change` when the context has been replaced. */
 export const renewals = new EventTarget();
@@ -24,7 +26,7 @@ export function audioContext() {
   context.addEventListener("statechange", () => {
     if (context?.state !== "running") return;
     stillChecks = 0;
-    update({ needsTouch: false });
+    update(RUNNING);
   });
   timer = setInterval(check, CHECK_MS);
   return context;
@@ -45,14 +47,16 @@ function check() {
   const { currentTime, state } = audioContext();
   stillChecks = currentTime === lastTime ? stillChecks + 1 : 0;
   lastTime = currentTime;
+  deafChecks = state !== "running" && room.isMicrophoneOpen ? deafChecks + 1 : 0;
   if (state !== "running") {
     resume();
     if (stillChecks >= CHECKS_BEFORE_TOUCH) update({ needsTouch: true });
+    if (deafChecks >= CHECKS_BEFORE_TOUCH) update({ isDeaf: true });
   } else if (stillChecks >= CHECKS_BEFORE_RENEWAL) {
     close();
     audioContext();
     renewals.dispatchEvent(new Event("change"));
-  } else update({ needsTouch: false });
+  } else update(RUNNING);
 }
 
 /** The moment on the context's clock that is leaving the loudspeaker. */
@@ -73,6 +77,6 @@ watch(() => {
   if (room.session) audioContext();
   else if (context && (!room.name || room.isReplaced)) {
     close();
-    update({ needsTouch: false });
+    update(RUNNING);
   }
 });

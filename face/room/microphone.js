@@ -89,7 +89,7 @@ function fail(trouble) {
 async function open() {
   isOpening = true;
   const prompted = setTimeout(async () => {
-    if ((await permission())?.state === "prompt" && isOpening) update({ trouble: "asking" });
+    if ((await permission())?.state !== "granted" && isOpening) update({ trouble: "asking" });
   }, PROMPT_MS);
   try {
     await audioContext().audioWorklet.addModule(new URL("capture.js", import.meta.url));

@@ -17,8 +17,6 @@ const tab = crypto.getRandomValues(new Uint32Array(3)).join("-");
 /** Only a person's act takes the room from another tab. Every later request just resumes. */
 let mayTakeOver = true;
 let retryTimer = 0;
-/** An open microphone usually stands in for a touch. Where it did not, opening it again will not help. */
-let isDeaf = false;
 
 function claim() {
   const isClaiming = room.name && !room.isReplaced && !access.viewOnly;
@@ -46,16 +44,12 @@ export function chooseRoom(name) {
   become(name);
 }
 
-watch(() => {
-  isDeaf = room.needsTouch && (isDeaf || room.isMicrophoneOpen);
-});
-watch(
-  reporter("status", () => ({
-    microphone: room.trouble ? TROUBLES[room.trouble][0] : isDeaf ? UNTOUCHED : null,
-    speaker: room.needsTouch ? UNTOUCHED : null,
-    cancels_echo: room.cancelsEcho,
-  })),
-);
+const report = reporter("status", () => ({
+  microphone: room.trouble ? TROUBLES[room.trouble][0] : room.isDeaf ? UNTOUCHED : null,
+  speaker: room.needsTouch ? UNTOUCHED : null,
+  cancels_echo: room.cancelsEcho,
+}));
+watch(report);
 
 on("settings", () => {
   if (room.name && access.viewOnly) update({ refusal: VIEW_ONLY });

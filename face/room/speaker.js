@@ -11,13 +11,15 @@ import { room, watch } from "./state.js";
 
 /** Sound that starts sooner than this may miss the audio thread, and lose its beginning. */
 const LEAD_SECONDS = 0.04;
-/** The mouth gets each piece this late, so that the two clocks have no time to drift apart. */
 const MOUTH_AHEAD_SECONDS = 0.4;
+/** On a busy device the sound's clock slips against the page's. Past this much, the mouth is set again. */
+const SLIP_SECONDS = 0.01;
 const TICK_MS = 50;
 const REPORT_MS = 200;
 const GAIN_GLIDE_SECONDS = 0.01;
 
-/** @typedef {{clip: Events["audio"], count: number, start: number, end: number, node: AudioBufferSourceNode, isMouthed: boolean}} Piece */
+/** `mouthAt` is the start that the mouth was given, on the page's clock.
+ * @typedef {{clip: Events["audio"], count: number, start: number, end: number, node: AudioBufferSourceNode, mouthAt: number}} Piece */
 
 /** Those not yet heard to their end. @type {Piece[]} */
 let pieces = [];
@@ -73,7 +75,7 @@ function play(clip) {
   node.start(start);
   // A hidden tab's timers are slow, and this event is not.
   node.onended = tick;
-  pieces.push({ clip, count: samples.length, start, end: run.frame / sampleRate, node, isMouthed: false });
+  pieces.push({ clip, count: samples.length, start, end: run.frame / sampleRate, node, mouthAt: -Infinity });
   timer ||= setInterval(tick, TICK_MS);
   tick();
 }
@@ -81,10 +83,12 @@ function play(clip) {
 function tick() {
   if (!pieces.length || audioContext().state !== "running") return;
   const now = heardTime();
+  const pageNow = performance.now() / 1000;
   for (const piece of pieces) {
     const { clip, count, start, end } = piece;
-    if (!piece.isMouthed && start - now < MOUTH_AHEAD_SECONDS) {
-      piece.isMouthed = true;
+    const mouthAt = pageNow + start - now;
+    if (start - now < MOUTH_AHEAD_SECONDS && Math.abs(mouthAt - piece.mouthAt) > SLIP_SECONDS) {
+      piece.mouthAt = mouthAt;
       moveMouth({ mouth: clip.mouth, visemes: clip.visemes, step: clip.step, delay: start - now });
     }
     if (now <= start) continue;

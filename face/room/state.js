@@ -16,6 +16,8 @@ export const room = {
   /** @type {Trouble | null} */
   trouble: null,
   needsTouch: false,
+  /** An open microphone usually stands in for that touch. This one has not, so nothing is recorded. */
+  isDeaf: false,
 };
 
 /** @type {(() => void)[]} */

@@ -82,5 +82,7 @@ on("controls", (controls) => {
 
 // Only at the controls, or about our microphone: another script's mistake is not this screen's news.
 on("refused", ({ topic, error }) => {
+  // A room shows the trouble with its own microphone in a notice.
+  if (error === element("room-title").textContent && !element("room-notice").hidden) return;
   if (panel.open || topic.endsWith(`/nodes/${picker.value}/cmd/ptt`)) toast(error);
 });

@@ -149,7 +149,7 @@ function stream() {
     source.addEventListener("error", () => end());
     for (const name of ["pulse", "message", ...NAMED]) source.addEventListener(name, alive);
     source.addEventListener("room", (event) => {
-      ownNode = JSON.parse(event.data).node ?? ownNode;
+      ownNode = JSON.parse(event.data).node;
     });
     for (const name of NAMED) source.addEventListener(name, (event) => emit(name, JSON.parse(event.data)));
     source.addEventListener("message", (event) => {
