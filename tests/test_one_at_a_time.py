@@ -8,7 +8,7 @@ import numpy as np
 
 import embody_mqtt
 from embody_mqtt.config.voice import Voice
-from embody_mqtt.engines.tts import Audio, chain
+from embody_mqtt.engines.tts import Audio, fallback
 from embody_mqtt.errors import EngineError
 from tests.peers.members import config_for
 from tests.peers.spy import Spy
@@ -52,8 +52,8 @@ def test_a_fallback_that_is_loading_is_not_loaded_again(monkeypatch):
         release.wait(60)
         return SimpleNamespace(voice="fallback", speak=lambda _: [Audio(np.ones(160, np.float32), 16_000)])
 
-    monkeypatch.setattr(chain, "open_engine", open_engine)
-    voices = chain.FallbackTts(Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list)
+    monkeypatch.setattr(fallback, "open_engine", open_engine)
+    voices = fallback.FallbackTts(Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list)
     with ThreadPoolExecutor() as threads:
         threads.submit(voices.load)
         wait_until(lambda: "piper" in opened)

@@ -83,6 +83,11 @@ class Director:
         online = {topics.node(name, topics.STATUS): ONLINE for name in roster.nodes()}
         self._node_topics |= online.keys()
         self._retained.set(dict.fromkeys(self._node_topics, OFFLINE) | online)
+        if len(self._node_topics) > 2 * limits.MEMBERS:
+            # A tab may take any name, so those that have been marked offline are let go.
+            for topic in self._node_topics - online.keys():
+                self._retained.release(topic)
+            self._node_topics = set(online)
         if is_first and self.is_elected:
             self._retained.set({topics.INFO: self._info, topics.STATUS: ONLINE})
             self._beat()
