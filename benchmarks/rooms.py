@@ -135,7 +135,7 @@ def cost_of_waiting(run: Serving, seconds: float) -> tuple[float, float]:
 def add_rooms(card: Scorecard, run: Serving, spy: Spy, clips: list[Samples], seconds: float) -> None:
     with ExitStack() as stack:
 
-        def open_room(name: str, background: Samples | None = None) -> Tab:
+        def open_room(name: str, background: "Samples | None" = None) -> Tab:
             tab = stack.enter_context(Tab(run.port, name, background=background))
             tab.wait_for_voice()
             tab.wait("microphone", open=True)
