@@ -116,9 +116,9 @@ def first_tab(house):
 
 @pytest.fixture
 def kitchen(house, first_tab):
-    house.spy.messages = [each for each in house.spy.messages if each[0].startswith("members/")]
     wait_able(house, "kitchen", "listen", "speak")
     wait_microphone(first_tab, True)
+    house.spy.messages = [each for each in house.spy.messages if each[0].startswith("members/")]
     first_tab.page.evaluate("buffers.length = mouths.length = 0")
     yield first_tab
     house.spy.send("cmd/stop", "stop")
