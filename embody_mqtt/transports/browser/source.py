@@ -18,8 +18,7 @@ from embody_mqtt.transports.browser.device import (
 )
 
 # A request costs as much as a good part of the wake model's work, so a room that waits makes few.
-# With fewer still, luck and not loudness would decide which of two rooms claims a wake word first.
-WAITING_BATCH_MS = 160
+WAITING_BATCH_MS = 320
 RECORDING_BATCH_MS = 40
 
 
