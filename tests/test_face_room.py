@@ -147,6 +147,15 @@ def asked(house, answer):
     return text.lower()
 
 
+def wait_spoken(house, node):
+    def has_ended():
+        speaking = [each.get("speaking") for each in house.spy.json(f"nodes/{node}/settings")]
+        return any(speaking) and not speaking[-1]
+
+    wait_until(has_ended, PATIENCE)
+    house.spy.wait("state", "idle", PATIENCE)
+
+
 def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kitchen):
     spy = house.spy
     with tab(house, "room=Living Room") as living:
@@ -156,7 +165,7 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
             assert "weather" in asked(house, "It is sunny, so pack a hat, but take a coat too.")
         expect(kitchen.page.locator("#caption")).to_contain_text("sunny")
         until(kitchen, SOUNDING)
-        spy.wait("state", "idle", PATIENCE)
+        wait_spoken(house, "kitchen")
         assert [each["node"] for each in spy.json("cmd/ask")] == ["kitchen"]
         assert not living.page.evaluate("buffers.length") and "sunny" not in living.text()
 
@@ -164,19 +173,20 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         kitchen.page.evaluate("buffers.length = 0")
         with saying(house, ONE_BREATH, **rooms):
             assert "weather" in asked(house, "Still sunny.")
-        winner = rooms.pop(spy.json("cmd/ask")[1]["node"])
-        until(winner, "buffers.length")
-        spy.wait("state", "idle", PATIENCE)
+        winner = spy.json("cmd/ask")[1]["node"]
+        until(rooms.pop(winner), "buffers.length")
+        wait_spoken(house, winner)
         assert len(spy.json("cmd/ask")) == 2
-        assert not rooms.popitem()[1].page.evaluate("buffers.length")
+        assert not rooms.popitem()[1].page.evaluate("buffers.length"), [
+            each for each in spy.messages if each[0].endswith(("said", "heard", "state", "event", "wake"))
+        ]
     assert not spy.all("errors")
 
 
 def test_the_sound_has_no_gaps_and_the_mouth_keeps_time_with_it(house, kitchen):
     house.spy.send("cmd/say", "Ha! Hot. Pack a hat. Stop. Park. Take a cap. Top.")
     until(kitchen, SOUNDING)
-    house.spy.wait("state", "speaking", PATIENCE)
-    house.spy.wait("state", "idle", PATIENCE)
+    wait_spoken(house, "kitchen")
     assert abs(mouth_lag(kitchen)) <= 0.05
     # A late piece may leave a pause. Any other must begin on the very sample where the last one ended.
     gaps = [b["when"] - a["when"] - a["seconds"] for a, b in pairwise(kitchen.page.evaluate(SCHEDULE))]

@@ -58,8 +58,8 @@ function paint() {
     badge.toggleAttribute("hidden", !room.session && !room.isMicrophoneOpen);
     badge.toggleAttribute("data-open", room.isMicrophoneOpen);
     badge.querySelector("use")?.setAttribute("href", room.isMicrophoneOpen ? "#i-mic" : "#i-muted");
-    write(badge.querySelector("b"), microphoneWords());
-    write(badge.querySelector("span"), room.name);
+    write(badge.querySelector(".standing"), microphoneWords());
+    write(badge.querySelector(".name"), room.name);
   }
 
   element("room-notice").hidden = !now || now.title === dismissed;

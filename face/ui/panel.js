@@ -76,6 +76,7 @@ on("controls", (controls) => {
   element("meter").hidden = !controls.abilities.includes("listen") && controls.mic_gain === null;
   element("levels").hidden = element("meter").hidden && SLIDERS.every((name) => controls[name] === null);
   picker.replaceChildren(...controls.nodes.map((id) => new Option(id, id)));
+  if (!node) picker.prepend(Object.assign(new Option("Device", ""), { disabled: true }));
   picker.value = node ?? "";
   picker.hidden = controls.nodes.every((id) => id === node);
 });
