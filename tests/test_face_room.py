@@ -177,9 +177,11 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         until(rooms.pop(winner), "buffers.length")
         wait_spoken(house, winner)
         assert len(spy.json("cmd/ask")) == 2
-        assert not rooms.popitem()[1].page.evaluate("buffers.length"), [
-            each for each in spy.messages if each[0].endswith(("said", "heard", "state", "event", "wake"))
-        ]
+        assert not rooms.popitem()[1].page.evaluate("buffers.length"), "\n".join(
+            str(each)
+            for each in spy.messages
+            if not each[0].endswith(("level", "snapshot")) and "members" not in each[0]
+        )
     assert not spy.all("errors")
 
 
