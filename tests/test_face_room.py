@@ -162,7 +162,6 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         wait_able(house, "living-room", "listen", "speak")
         expect(living.page.locator("#room-badge")).to_have_text("Mic onLiving Room")
         with saying(house, ONE_BREATH, kitchen=kitchen):
-            # One clause: on a busy machine the room falls silent between two, as if it had ended.
             assert "weather" in asked(house, "It is sunny in the garden.")
         expect(kitchen.page.locator("#caption")).to_contain_text("sunny")
         until(kitchen, SOUNDING)
@@ -178,7 +177,10 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         until(rooms.pop(winner), "buffers.length")
         wait_spoken(house, winner)
         assert len(spy.json("cmd/ask")) == 2
-        assert not rooms.popitem()[1].page.evaluate("buffers.length")
+        # By the words, since on a busy machine the kitchen may still be playing its first answer.
+        said = {node: [each["text"] for each in spy.json(f"nodes/{node}/said")] for node in (winner, *rooms)}
+        assert said.pop(winner)[-1] == "Still sunny."
+        assert said.popitem()[1] in ([], ["It is sunny in the garden."])
     assert not spy.all("errors")
 
 
