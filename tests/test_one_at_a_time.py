@@ -53,7 +53,9 @@ def test_a_fallback_that_is_loading_is_not_loaded_again(monkeypatch):
         return SimpleNamespace(voice="fallback", speak=lambda _: [Audio(np.ones(160, np.float32), 16_000)])
 
     monkeypatch.setattr(fallback, "open_engine", open_engine)
-    voices = fallback.FallbackTts(Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list)
+    voices = fallback.FallbackTts(
+        Voice(provider="openai", fallback=["piper"]), lambda _: has_failed.set(), list
+    )
     with ThreadPoolExecutor() as threads:
         threads.submit(voices.load)
         wait_until(lambda: "piper" in opened)

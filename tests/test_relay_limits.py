@@ -216,9 +216,8 @@ def test_slow_clients_of_every_kind_never_keep_the_owner_from_stop(tmp_path, htt
 
 def test_plain_http_on_the_https_port_is_told_so(tmp_path):
     with serve(tmp_path) as relay:
-        assert (
-            answer(relay.connect(head("GET /"), plain=True)).read() == b"This port speaks only HTTPS (TLS)."
-        )
+        page = answer(relay.connect(head("GET /"), plain=True)).read()
+    assert b"location.replace" in page and page.endswith(b"This port speaks only HTTPS (TLS).")
 
 
 def test_view_only_streams_leave_the_owner_all_of_theirs():

@@ -21,7 +21,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from embody_mqtt.config import state_folder
 from embody_mqtt.config.face import Face
 from embody_mqtt.relay.addresses import own_addresses, reachable_host
-from embody_mqtt.relay.guard import _name_in, address, is_loopback
+from embody_mqtt.relay.guard import address, is_loopback, name_in
 from embody_mqtt.safe_write import write_atomically
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _names(face: Face) -> set[x509.GeneralName]:
     """Without the machine's lesser addresses, which come and go with containers and tunnels."""
     machine = socket.gethostname()
     own = ["localhost", "127.0.0.1", "::1", machine, f"{machine.partition('.')[0]}.local"]
-    return _as_names([*own, reachable_host(face.host), *map(_name_in, face.allowed_hosts)])
+    return _as_names([*own, reachable_host(face.host), *map(name_in, face.allowed_hosts)])
 
 
 def _as_names(hosts: list[str]) -> set[x509.GeneralName]:

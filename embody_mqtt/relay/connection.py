@@ -27,7 +27,8 @@ STALL_SECONDS = 10
 _HEAD_BYTES = 64 * 1024
 _TLS_HANDSHAKE = b"\x16"
 _USE_HTTPS = (
-    b"HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: 34\r\nConnection: close\r\n\r\n"
+    b"HTTP/1.1 400 Bad Request\r\nContent-Type: text/html\r\nConnection: close\r\n\r\n"
+    b'<script>location.replace(location.href.replace("http:", "https:"))</script>'
     b"This port speaks only HTTPS (TLS)."
 )
 

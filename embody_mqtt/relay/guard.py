@@ -26,7 +26,7 @@ def is_loopback(host: str) -> bool:
     return literal.is_loopback if literal else host == "localhost"
 
 
-def _name_in(authority: str) -> str:
+def name_in(authority: str) -> str:
     """The host alone, from `host`, `host:port` or a URL; empty if there is none."""
     try:
         return (urlsplit(authority if "//" in authority else f"//{authority}").hostname or "").rstrip(".")
@@ -45,7 +45,7 @@ class Guard:
     def __init__(self, config: Config) -> None:
         face = config.face
         self._on_network = not is_loopback(face.host)
-        self._allowed = {_name_in(name) for name in face.allowed_hosts} - {""}
+        self._allowed = {name_in(name) for name in face.allowed_hosts} - {""}
         machine = socket.gethostname().lower()
         self._own = {face.host.lower(), machine, f"{machine}.local"} if self._on_network else set()
         self._ceiling = Access.VIEW if face.view_only else Access.APPROVE
@@ -62,10 +62,10 @@ class Guard:
     def check_site(self, request: Request) -> None:
         """Keeps other sites' pages out, those that point their own name at this machine included."""
         host = request.headers.get("Host", "")
-        if not self._is_ours(_name_in(host)):
+        if not self._is_ours(name_in(host)):
             abort(403, "this host name is not the relay's; add it to face.allowed_hosts")
         origin = request.origin
-        if origin and origin.partition("://")[2] != host and _name_in(origin) not in self._allowed:
+        if origin and origin.partition("://")[2] != host and name_in(origin) not in self._allowed:
             abort(403, "requests from another site's page are refused")
 
     def access(self, request: Request) -> Access:
