@@ -34,7 +34,7 @@ class Dictation:
             recording = Recording(
                 Cause.ENTER,
                 now,
-                closing_silence=settings.closing_silence,
+                closing_silence=settings.closing_silence or 0.5,
                 wait_until=now + settings.wait_seconds,
             )
             while not recording.is_over(recording.ended, settings.max_seconds):

@@ -11,8 +11,14 @@ class VoiceInput(Section):
     # Part of a device's name, or the whole name of a sound server's source. None is the default one.
     mic_source: str | None = None
     max_seconds: float = Field(default=30, ge=1, le=120)
-    closing_silence: float = Field(default=0.5, ge=0.2, le=5)
+    # A fixed silence that ends a request. None lets the sound and the words decide.
+    closing_silence: float | None = Field(default=None, ge=0.2, le=5)
+    # Smart Turn's file, or its name on the hub.
+    turn_model: str | None = None
+    chime: bool = True
     follow_up: bool = True
+    # Seconds of listening after every reply, question or not.
+    keep_listening: float = Field(default=0, ge=0, le=60)
     # How long to wait for someone to begin.
     wait_seconds: float = Field(default=6, ge=1, le=60)
     echo_cancellation: bool = True

@@ -31,5 +31,7 @@ class Voice(Section):
     speak_platforms: Several[Word[str]] = ("embody", "cli")
     # Speak only a reply's closing <<<VOICE … VOICE>>> block.
     block: bool = False
+    # Say briefly what the agent is doing while it works.
+    progress: bool = True
     # Where speech that names no node goes.
     default_node: TopicId | None = None

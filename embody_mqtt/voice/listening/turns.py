@@ -153,7 +153,7 @@ class TurnTracker:
         if wait_until is None:
             wait_until = inf if cause is Cause.OVERHEARD else now + self._options.wait_seconds
         self._recording = recording = Recording(
-            cause, now, closing_silence=self._options.closing_silence, wait_until=wait_until
+            cause, now, closing_silence=self._options.closing_silence or 0.5, wait_until=wait_until
         )
         for block in self._recent:
             if block.at > since:
