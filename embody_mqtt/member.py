@@ -26,7 +26,7 @@ from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
 from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
 from embody_mqtt.protocol.rate import RateLimit
 from embody_mqtt.protocol.report import Holdings, Profile, Report
-from embody_mqtt.protocol.vocabulary import Ability, Mood, State
+from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability, Mood, State
 from embody_mqtt.protocol.wire import one_line
 
 _Command = TypeVar("_Command", bound=Command)
@@ -131,10 +131,11 @@ class Member(Membership):
                 raise PayloadError(f"the node {node} is not connected")
             if command.needs not in abilities:
                 raise PayloadError(f"the node {node} does not offer {command.needs}")
-        elif isinstance(command, Say) and not self.roster.speaker_for(command.node):
-            if command.node and command.node not in self.roster.nodes():
-                raise PayloadError(f"the node {command.node} is not connected")
-            if not self.roster.best(Ability.BROWSER_VOICE):
+        elif isinstance(command, Say):
+            room = None if command.node == ALL_NODES else command.node
+            if room and room not in self.roster.nodes():
+                raise PayloadError(f"the node {room} is not connected")
+            if not self.roster.speaker_for(room) and not self.roster.best(Ability.BROWSER_VOICE):
                 raise PayloadError("no node can speak; `embody doctor` says why")
 
     def _announce_touch(self, touch: Touch) -> None:

@@ -83,3 +83,5 @@ class Ability(StrEnum):
 NONE = "none"
 ONLINE = "online"
 OFFLINE = "offline"
+# As the `node` of `cmd/say` or `cmd/show`, it means every room. No node may have it as its id.
+ALL_NODES = "all"
