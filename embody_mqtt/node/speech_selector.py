@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
-from embody_mqtt.protocol.commands import Say, Stop
+from embody_mqtt.protocol.commands import Ask, Say, Stop
 from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
@@ -58,15 +58,25 @@ class SpeechSelector:
         self._is_ours, self._refuse = is_ours, refuse
         self._reader = ReplyReader(block=member.config.voice.block)
         self._reply = self._question = Utterance()
+        self._is_reply_awaited = False
         self._question_id: str | None = None
         self._shown_id: str | None = None
         self._pause = member.loop.alarm(self._on_pause)
         self._silence = member.loop.alarm(self._on_silence)
         member.on_message(topics.REPLY, Reply, self._on_reply)
         member.on_message(topics.EVENT, _Asked, self._on_question)
+        member.on_command(Ask, self._on_ask)
         member.on_command(Say, self._on_say)
         member.on_command(Stop, self._on_stop)
         member.follow(self._on_snapshot)
+
+    @property
+    def has_begun_reply(self) -> bool:
+        return not self._is_reply_awaited and self._reply.has_sounded
+
+    def _on_ask(self, ask: Ask) -> None:
+        if ask.speak and self._is_ours(ask.node):
+            self._is_reply_awaited = True
 
     def _on_reply(self, _topic: str, reply: Reply) -> None:
         if self._shown_id:
@@ -81,7 +91,7 @@ class SpeechSelector:
             self._outlet.cancel(lambda each: each is self._reply)
             if reply.stopped:
                 return
-            self._reply = Utterance(node=reply.node, is_open=True)
+            self._reply, self._is_reply_awaited = Utterance(node=reply.node, is_open=True), False
             self._outlet.add(self._reply)
         self._extend(reading.sentences, holds_floor=True)
         self._pause.at(monotonic() + _PAUSE_SECONDS)
@@ -90,7 +100,7 @@ class SpeechSelector:
     def _resume(self) -> None:
         """Whoever cut in to answer a question still wants the rest of the reply."""
         if self._reply.is_cancelled and self._reader.open_id:
-            self._reply = Utterance(node=self._reply.node, is_open=True)
+            self._reply = Utterance(node=self._reply.node, is_open=True, has_sounded=self._reply.has_sounded)
             self._outlet.add(self._reply)
 
     def _on_pause(self) -> None:

@@ -25,6 +25,7 @@ class Utterance:
     holds_floor: bool = False
     # Every line has gone to an engine, though it may not have sounded yet.
     is_made: bool = False
+    has_sounded: bool = False
     is_cancelled: bool = False
     last_line: str = ""
 

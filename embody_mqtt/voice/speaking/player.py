@@ -63,9 +63,15 @@ class Player:
         self._sentences: list[Sentence] = []
         self._in_sink: Utterance | None = None
         self._given = self._played = self._loud_until = 0
+        self._tone_until = 0
         self._moved_at = self._loud_at = 0.0
         self._on_room: Action | None = None
         self._next_tick = loop.alarm(self._tick)
+
+    @property
+    def is_quiet(self) -> bool:
+        """All the speech that it was given has sounded."""
+        return self._played >= self._loud_until and not any(each.unsent for each in self._sentences)
 
     def add(self, sentence: Sentence, clip: Clip | None = None, rate: int = 0) -> None:
         """The sentence's next clip, with its rate, or an end."""
@@ -76,6 +82,14 @@ class Player:
         if clip:
             sentence.clips.append(resampled(clip, rate, sentence.rate))
         self._tick()
+
+    def play_tone(self, clip: Clip) -> None:
+        """It is no speech, so the audience hears nothing of it. Behind speech it would come too late."""
+        if self.has_sink and self.is_quiet:
+            self._tick()
+            self._tone_until = self._given = self._given + len(clip.samples)
+            self._sink.play(clip)
+            self._tick()
 
     def when_there_is_room(self, action: Action) -> None:
         self._on_room = action
@@ -107,7 +121,7 @@ class Player:
 
     def _fall_silent(self) -> None:
         self._in_sink = None
-        self._given = self._played = self._loud_until = self._sink.played
+        self._given = self._played = self._loud_until = self._tone_until = self._sink.played
         if self.is_speaking:
             self._audience.on_cut()
             self._set_speaking(False)
@@ -122,10 +136,10 @@ class Player:
             has_moved, self._played = played > self._played, played
             self._hand_over()
             is_stalled = now > self._moved_at + _STALL_SECONDS
-            if is_stalled or (has_moved and played < self._loud_until):
+            if is_stalled or (has_moved and self._tone_until < played < self._loud_until):
                 self._set_speaking(not is_stalled)
             self._tell()
-            if self._is_quiet() and (now > self._loud_at + _PAUSE_SECONDS or self._is_all_made()):
+            if self.is_quiet and (now > self._loud_at + _PAUSE_SECONDS or self._is_all_made()):
                 self._set_speaking(False)
             if self.is_speaking or played < self._given:
                 self._next_tick.after(_STALLED_TICK_SECONDS if is_stalled else _TICK_SECONDS)
@@ -165,7 +179,7 @@ class Player:
             if sentence.unsent or self._played < sentence.loud_until:
                 return
             if sentence.text is None:
-                if self._is_quiet():
+                if self.is_quiet:
                     self._set_speaking(False)
                 self._sentences = [
                     each for each in self._sentences if each.utterance is not sentence.utterance
@@ -173,9 +187,6 @@ class Player:
                 guarded(self._audience.on_end, sentence.utterance)
             elif sentence.told == len(sentence.clips) and sentence is not self._sentences[-1]:
                 self._sentences.remove(sentence)
-
-    def _is_quiet(self) -> bool:
-        return self._played >= self._loud_until and not any(each.unsent for each in self._sentences)
 
     def _is_all_made(self) -> bool:
         return self._in_sink is None or self._in_sink.is_made

@@ -20,6 +20,7 @@ from embody_mqtt.protocol.node import Caption, Level
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.speech import spoken_sentences
 from embody_mqtt.speech.speech_queue import SpeechQueue, Utterance
+from embody_mqtt.voice.speaking.chime import chime
 from embody_mqtt.voice.speaking.player import Player, Sentence
 
 # How long a room keeps its speech for a sink that was lost: time to reload a page, and to touch it.
@@ -50,7 +51,7 @@ class Speaker:
         self._rate = 0
         self._gain: float | None = None
         self._grace = self._loop.alarm(self._give_up)
-        SpeechSelector(node.member, self._queue, self._is_ours, node.report_problem, node.id)
+        self._selector = SpeechSelector(node.member, self._queue, self._is_ours, node.report_problem, node.id)
         node.member.when_members_change.append(self._inherit_voice)
         node.when_changed.append(lambda _: self._pass_gain_on())
 
@@ -73,6 +74,11 @@ class Speaker:
     def is_speaking(self) -> bool:
         return self._player.is_speaking
 
+    @property
+    def has_begun_reply(self) -> bool:
+        """The newest reply has begun to sound. Each ask makes it false again."""
+        return self._selector.has_begun_reply
+
     def describe(self) -> str:
         """The engine and voice, or why it cannot speak."""
         try:
@@ -94,6 +100,10 @@ class Speaker:
         if self._is_offered:
             self._queue.add(Utterance(deque(spoken_sentences(text)), is_announcement=True, is_urgent=True))
 
+    def chime(self) -> None:
+        """A short tone, at once. It is not speech, and changes no state."""
+        self._loop.run(self._chime)
+
     def on_voices_changed(self) -> None:
         self._loop.run(self._offer)
 
@@ -108,6 +118,7 @@ class Speaker:
 
     def on_clip(self, sentence: Sentence, number: int, delay: float) -> None:
         utterance, clip = sentence.utterance, sentence.clips[number]
+        utterance.has_sounded = True
         if sentence.text and not number:
             self._node.publish(topics.SAID, Caption(text=sentence.text))
         if utterance.mood:
@@ -123,6 +134,11 @@ class Speaker:
         if utterance.last_line and not utterance.is_announcement:
             for follower in self.when_done:
                 guarded(follower, utterance.last_line)
+
+    def _chime(self) -> None:
+        if self._rate:
+            self._pass_gain_on()
+            self._player.play_tone(chime(self._rate))
 
     def _on_sound(self, samples: Samples, rate: int) -> None:
         for follower in self.when_sounding:

@@ -1,0 +1,1 @@
+"""What a room says and decides by itself, between the person and the agent."""

@@ -1,0 +1,13 @@
+lines:
+  woken: "Yes?"
+  failed: "Sorry, I could not make that out."
+  unanswered: "Sorry, my agent is not answering."
+  approval: "I cannot take an approval by voice."
+  queued: "I'll get to that when this is done."
+  thinking: "Let me think."
+  working: "I'm working on it."
+  still_working: "I'm still on it."
+  approve_on_screen: "I need your approval. Please give it on a screen or with a button."
+  approve_in_terminal: "I need your approval. Please give it in the terminal."
+  approve_in: "I need your approval. Please give it in {place}."
+  approve_elsewhere: "That needs an approval, which I cannot take here. Please ask again in the agent's own terminal or chat, and approve it there."
