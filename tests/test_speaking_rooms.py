@@ -6,13 +6,11 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
-from embody_mqtt.engines.tts import Audio, fallback
 from embody_mqtt.engines.tts.shared import SharedTts
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol.vocabulary import Ability
@@ -20,86 +18,14 @@ from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.voice.speaking import Speaker, player
 from embody_mqtt.voice.speaking import speaker as speaker_module
 from tests.peers.members import config_for, member
+from tests.peers.speaking_house import SECOND, Sink, open_house
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
-
-SECOND = 16_000
-
-
-class Sink:
-    def __init__(self):
-        self.rate, self.played, self.given, self.gain, self.is_closed = SECOND, 0, 0, None, False
-
-    def start(self, on_change, _on_sound):
-        self.on_change = on_change
-
-    def play(self, clip):
-        self.given += len(clip.samples)
-
-    def flush(self):
-        self.played = self.given
-
-    def prepare(self):
-        pass
-
-    def set_gain(self, gain):
-        self.gain = gain
-
-    def close(self):
-        self.is_closed = True
-
-    def lose(self):
-        self.on_change("the speaker is gone")
-        self.flush()
-
-    def wait_to_hold(self, seconds):
-        wait_until(lambda: self.given - self.played == pytest.approx(seconds * self.rate, abs=20))
-
-
-class House:
-    """Its engine takes a second to say any sentence."""
-
-    def __init__(self, url, spy, tts):
-        self.url, self.spy, self.tts = url, spy, tts
-        self.opened, self.made = [], []
-
-    def open_engine(self, choice):
-        self.opened.append(choice.provider)
-        return SimpleNamespace(voice="hum", speak=self.speak)
-
-    def speak(self, text):
-        self.made.append(text)
-        yield Audio(np.full(SECOND, 0.2, np.float32), SECOND)
-
-    @contextmanager
-    def room(self, name="den"):
-        node, sink, done = Node(member(self.url, config={"node": {"id": name}})), Sink(), []
-        with Speaker(node, self.tts, sink) as speaker, node.member:
-            speaker.when_done.append(done.append)
-            sink.on_change(None)
-            wait_until(lambda: node.member.seen and node.member.roster.speaker_for(name) == name)
-            yield SimpleNamespace(node=node, sink=sink, speaker=speaker, done=done)
-
-    def reply(self, text, **fields):
-        self.spy.send("reply", {"id": "r", "seq": 1, "text": text, "final": True, **fields})
-
-    def hear(self, *lines, room="den"):
-        wait_until(lambda: [each["text"] for each in self.spy.json(f"nodes/{room}/said")] == list(lines))
-
-    def speaking(self):
-        return [each.get("speaking") for each in self.spy.json("nodes/den/settings")]
-
-    def wait_for_speaking(self, value):
-        wait_until(lambda: self.speaking()[-1:] == [value])
 
 
 @pytest.fixture
 def house(mosquitto, monkeypatch):
-    with Spy(mosquitto.port) as spy, SharedTts(config_for(mosquitto.url)) as tts:
-        house = House(mosquitto.url, spy, tts)
-        monkeypatch.setattr(fallback, "open_engine", house.open_engine)
-        # These sinks stand still between the steps of a test.
-        monkeypatch.setattr(player, "_STALL_SECONDS", 600)
+    with open_house(mosquitto, monkeypatch) as house:
         yield house
 
 

@@ -9,12 +9,15 @@ from embody_mqtt.persona.labels import tool_label
 from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.persona.overrides import ERROR_SECONDS
 from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import Event
 from embody_mqtt.protocol.vocabulary import Ability, State
 from embody_mqtt.protocol.wire import one_line
 
 # With no node that can speak, a finished reply still moves the mouth for this long.
 MIMED_SPEECH_SECONDS = 2.0
+# Time for a room to get a reply that came all at once, and to report that it has speech to come.
+HAND_OVER_SECONDS = 0.3
 
 
 class Reporter:
@@ -25,6 +28,8 @@ class Reporter:
         self._label_tables = (member.config.agent.tool_labels, tool_labels)
         self._turns = Turns()
         self._afterglow = member.loop.alarm(self._report)
+        self._was_ask_silent = False
+        member.on_command(Ask, self._on_ask)
 
     def begin(self, turn_id: str, platform: str, *, is_delegated: bool = False) -> None:
         self._turns.begin(turn_id, Turn(platform, monotonic(), is_delegated))
@@ -65,6 +70,8 @@ class Reporter:
             if reply:
                 if not self._member.roster.best(Ability.SPEAK):
                     self._turns.linger(State.SPEAKING, monotonic() + MIMED_SPEECH_SECONDS)
+                elif self._is_spoken(turn):
+                    self._turns.linger(State.THINKING, monotonic() + HAND_OVER_SECONDS)
                 self._report()
                 self._member.feel(infer_mood(reply))
             self._announce("turn_finished", turn)
@@ -81,6 +88,14 @@ class Reporter:
         """It was interrupted, which is neither a success nor a failure."""
         self._turns.open.pop(turn_id, None)
         self._report()
+
+    def _on_ask(self, ask: Ask) -> None:
+        self._was_ask_silent = not ask.speak
+
+    def _is_spoken(self, turn: Turn) -> bool:
+        if turn.platform == "embody":
+            return not self._was_ask_silent
+        return turn.platform in self._member.config.voice.speak_platforms
 
     def _announce(self, event_type: str, turn: Turn) -> None:
         details = {"platform": turn.platform, "seconds": round(monotonic() - turn.began, 1)}

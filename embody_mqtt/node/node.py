@@ -28,7 +28,7 @@ class Node:
         self.gain = {Ability.VOLUME: 1.0, Ability.MIC_GAIN: 1.0}
         self.when_changed: list[Callable[[Settings], object]] = []
         self.abilities: frozenset[Ability] = frozenset()
-        self._is_in_use = False
+        self._is_in_use = self._owes_speech = False
         member.when_connected.append(self._publish_settings)
 
     def offer(self, ability: Ability, is_offered: bool = True) -> None:
@@ -42,6 +42,10 @@ class Node:
     def set(self, **settings: object) -> None:
         """Change fields of `Settings`. `listening` and `speaking` are also the persona's state."""
         self.member.loop.run(partial(self._set, settings))
+
+    def owe_speech(self, is_owed: bool) -> None:
+        """While speech is still to come, the persona is `thinking` where it would be at rest."""
+        self.member.loop.run(partial(self._owe_speech, is_owed))
 
     def publish(self, leaf: str, message: Message) -> None:
         self.member.publish(topics.node(self.id, leaf), message.encode())
@@ -68,11 +72,23 @@ class Node:
         settings = self.settings.model_copy(update=changes)
         if settings != self.settings:
             self.settings = settings
-            state = State.LISTENING if settings.listening else State.SPEAKING if settings.speaking else None
-            self.member.update(state=state)
+            self._report_state()
             self._publish_settings()
             for follower in self.when_changed:
                 follower(settings)
+
+    def _owe_speech(self, is_owed: bool) -> None:
+        if is_owed != self._owes_speech:
+            self._owes_speech = is_owed
+            self._report_state()
+
+    def _report_state(self) -> None:
+        states = (
+            (State.LISTENING, self.settings.listening),
+            (State.SPEAKING, self.settings.speaking),
+            (State.THINKING, self._owes_speech),
+        )
+        self.member.update(state=next((state for state, is_true in states if is_true), None))
 
     def _publish_settings(self) -> None:
         if self._is_in_use:

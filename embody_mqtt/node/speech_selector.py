@@ -10,6 +10,7 @@ from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, Say, Stop
 from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
+from embody_mqtt.protocol.vocabulary import ALL_NODES
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
 from embody_mqtt.speech.speech_queue import Utterance
@@ -148,7 +149,7 @@ class SpeechSelector:
     def _on_stop(self, stop: Stop) -> None:
         # A stop for one ask reaches us as the end of its reply.
         if not stop.id:
-            is_for_all = self._node_id is None or stop.node in (None, self._node_id)
+            is_for_all = self._node_id is None or stop.node in (None, ALL_NODES, self._node_id)
             self._outlet.cancel(lambda each: is_for_all or stop.node == each.node)
             if self._reply.is_cancelled:
                 self._reader.drop()

@@ -12,12 +12,19 @@ from embody_mqtt.protocol.vocabulary import NONE, State
 _PRIORITY = {state: place for place, state in enumerate(State)}
 
 
+def _is_bridging(actor: Report | Activity) -> bool:
+    return isinstance(actor, Report) and actor.node is not None and actor.state is State.THINKING
+
+
 def merge(
     reports: Mapping[str, Report], in_force: InForce, name: str, tool_labels: Mapping[str, str]
 ) -> Snapshot:
     """Ties go by member id, never by arrival, so that any director would write the same."""
     ordered = [reports[member_id] for member_id in sorted(reports)]
     actors: list[Report | Activity] = [*ordered, *in_force.sources]
+    if any(actor.state is State.ERROR for actor in actors):
+        # A room is `thinking` only to bridge the wait for its speech, which must not hide a failure.
+        actors = [each for each in actors if not _is_bridging(each)]
     states = [actor.state for actor in actors if actor.state]
     state = min([*states, State.SLEEPING if in_force.sleep else State.AWAY], key=_PRIORITY.__getitem__)
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from embody_mqtt.conversation.approvals import ApprovalLines
 from embody_mqtt.member import Member
 from embody_mqtt.node.speech_selector import MOST_WAITING, SpeechSelector
 from embody_mqtt.protocol import topics
@@ -23,6 +24,7 @@ class BrowserVoice:
         self._given: deque[Utterance] = deque(maxlen=2 * MOST_WAITING)
         feed.on_speakers = lambda is_offered: member.offer(Ability.BROWSER_VOICE, is_offered)
         SpeechSelector(member, self, lambda _: self._is_needed, self._refuse)
+        ApprovalLines(member, self, lambda _: self._is_needed)
 
     @property
     def _is_needed(self) -> bool:

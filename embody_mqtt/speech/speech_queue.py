@@ -10,13 +10,17 @@ from embody_mqtt.protocol.vocabulary import Mood
 
 @dataclass(eq=False)
 class Utterance:
-    """One reply, question or announcement."""
+    """One reply, question, announcement or remark."""
 
     lines: deque[str] = field(default_factory=deque)
     # The room that it was meant for, which may be one with no speaker.
     node: str | None = None
     mood: Mood | None = None
     is_announcement: bool = False
+    # The room's own word on the agent's work. It may come in the middle of a reply.
+    is_remark: bool = False
+    # It is cut off as soon as there is anything else to say, or someone speaks.
+    gives_way: bool = False
     # It goes next, even while someone is being recorded.
     is_urgent: bool = False
     # More lines may come.
@@ -33,8 +37,10 @@ class Utterance:
 class SpeechQueue:
     """For any thread. An utterance stays until it has sounded, so that it can still be cancelled."""
 
-    def __init__(self, on_cancel: Callable[[], object]) -> None:
-        self._on_cancel = on_cancel
+    def __init__(
+        self, on_cancel: Callable[[], object], on_change: Callable[[], object] = lambda: None
+    ) -> None:
+        self._on_cancel, self._on_change = on_cancel, on_change
         self._utterances: list[Utterance] = []
         self._changed = threading.Condition()
         self._is_closed = self._is_held = False
@@ -43,22 +49,31 @@ class SpeechQueue:
     def waiting(self) -> int:
         return len(self._utterances)
 
+    def has(self, which: Callable[[Utterance], bool]) -> bool:
+        with self._changed:
+            return any(map(which, self._utterances))
+
     def add(self, utterance: Utterance) -> None:
         with self._changed:
             self._utterances.insert(0 if utterance.is_urgent else len(self._utterances), utterance)
+            must_make_way = bool(utterance.lines) and not utterance.gives_way
             self._changed.notify()
+        self._after_change(must_make_way)
 
     def extend(self, utterance: Utterance, lines: Iterable[str], *, is_open: bool, holds_floor: bool) -> None:
         with self._changed:
             utterance.lines.extend(lines)
             utterance.is_open, utterance.holds_floor = is_open, holds_floor
+            must_make_way = bool(utterance.lines) and not utterance.is_cancelled
             self._changed.notify()
+        self._after_change(must_make_way)
 
     def hold(self, is_held: bool) -> None:
         with self._changed:
             if is_held != self._is_held:
                 self._is_held = is_held
                 self._changed.notify()
+        self._after_change(is_held)
 
     def cancel(self, which: Callable[[Utterance], bool]) -> None:
         with self._changed:
@@ -67,10 +82,12 @@ class SpeechQueue:
                 self._utterances.remove(utterance)
             self._changed.notify()
         self._on_cancel()
+        self._on_change()
 
     def forget(self, utterance: Utterance) -> None:
         with self._changed:
             self._utterances = [each for each in self._utterances if each is not utterance]
+        self._on_change()
 
     def close(self) -> None:
         self._is_closed = True
@@ -96,3 +113,9 @@ class SpeechQueue:
                     is_floor_held |= each.holds_floor
                 self._changed.wait()
             return None
+
+    def _after_change(self, must_make_way: bool) -> None:
+        if must_make_way and self.has(lambda each: each.gives_way):
+            self.cancel(lambda each: each.gives_way)
+        else:
+            self._on_change()

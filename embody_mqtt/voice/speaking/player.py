@@ -16,8 +16,9 @@ _LEAD_SECONDS = 0.06
 _AHEAD_SECONDS = 3
 # A wait for the next sentence that is shorter than this is part of the speech.
 _PAUSE_SECONDS = 0.4
-# A sink whose position stands still for this long makes no sound, whatever it holds.
-_STALL_SECONDS = 0.5
+# A sentence that stands still for this long has fallen silent. On a busy machine, a tab's position
+# and an engine's next clip both come late, and a shorter time would break one sentence into several.
+_STALL_SECONDS = 2.5
 _STALLED_TICK_SECONDS = 0.1
 
 
@@ -35,6 +36,8 @@ class Sentence:
     told: int = 0
     # The sink's position at which its last sound so far ends.
     loud_until: int = 0
+    # The engine has given its last clip.
+    is_whole: bool = False
 
     @property
     def unsent(self) -> list[Clip]:
@@ -139,7 +142,7 @@ class Player:
             if is_stalled or (has_moved and self._tone_until < played < self._loud_until):
                 self._set_speaking(not is_stalled)
             self._tell()
-            if self.is_quiet and (now > self._loud_at + _PAUSE_SECONDS or self._is_all_made()):
+            if self.is_quiet and (now > self._loud_at + self._longest_pause() or self._is_all_made()):
                 self._set_speaking(False)
             if self.is_speaking or played < self._given:
                 self._next_tick.after(_STALLED_TICK_SECONDS if is_stalled else _TICK_SECONDS)
@@ -187,6 +190,10 @@ class Player:
                 guarded(self._audience.on_end, sentence.utterance)
             elif sentence.told == len(sentence.clips) and sentence is not self._sentences[-1]:
                 self._sentences.remove(sentence)
+
+    def _longest_pause(self) -> float:
+        is_in_mid_sentence = any(each.clips and not each.is_whole for each in self._sentences)
+        return _STALL_SECONDS if is_in_mid_sentence else _PAUSE_SECONDS
 
     def _is_all_made(self) -> bool:
         return self._in_sink is None or self._in_sink.is_made

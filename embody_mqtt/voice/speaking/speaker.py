@@ -10,6 +10,8 @@ from embody_mqtt.audio.clips import STEP_SECONDS, clips
 from embody_mqtt.audio.samples import Samples
 from embody_mqtt.audio.transport import AudioSink
 from embody_mqtt.bus.loop import guarded
+from embody_mqtt.conversation.approvals import ApprovalLines
+from embody_mqtt.conversation.progress import ProgressLines
 from embody_mqtt.engines.tts.shared import SharedTts
 from embody_mqtt.errors import AudioError, EngineError
 from embody_mqtt.node.node import Node
@@ -17,7 +19,7 @@ from embody_mqtt.node.speech_selector import SpeechSelector
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say
 from embody_mqtt.protocol.node import Caption, Level
-from embody_mqtt.protocol.vocabulary import Ability
+from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 from embody_mqtt.speech import spoken_sentences
 from embody_mqtt.speech.speech_queue import SpeechQueue, Utterance
 from embody_mqtt.voice.speaking.chime import chime
@@ -41,18 +43,26 @@ class Speaker:
         # The last sentence of a reply or question that has been said to its end.
         self.when_done: list[Callable[[str], object]] = []
         self._player = Player(self._loop, sink, self)
-        self._queue = SpeechQueue(on_cancel=partial(self._loop.run, self._player.drop_cancelled))
+        self._queue = SpeechQueue(
+            on_cancel=partial(self._loop.run, self._player.drop_cancelled),
+            on_change=partial(self._loop.run, self._review_debt),
+        )
         self._has_room = threading.Event()
         self._maker = threading.Thread(target=self._make_sound, name="speaker", daemon=True)
         self._closing = threading.Lock()
         # A sink that was lost counts as expected until the grace is over.
-        self._is_sink_expected = self._is_offered = self._is_closed = False
+        self._is_sink_expected = self._is_offered = self._is_closed = self._is_making = False
         self._problem: str | None = None
         self._rate = 0
         self._gain: float | None = None
         self._grace = self._loop.alarm(self._give_up)
         self._selector = SpeechSelector(node.member, self._queue, self._is_ours, node.report_problem, node.id)
-        node.member.when_members_change.append(self._inherit_voice)
+        ApprovalLines(node.member, self._queue, self._is_ours)
+        self._progress: ProgressLines | None = None
+        if node.config.voice.progress:
+            self._progress = ProgressLines(node.member, self._queue, self._is_ours, self._is_busy)
+        node.member.on(topics.member(topics.ANY), lambda *_: self._review_debt())
+        node.member.when_members_change += [self._inherit_voice, self._review_debt]
         node.when_changed.append(lambda _: self._pass_gain_on())
 
     def __enter__(self) -> Self:
@@ -111,6 +121,9 @@ class Speaker:
         self._report(problem)
 
     def on_speaking(self, is_speaking: bool) -> None:
+        self._review_debt()
+        if self._progress:
+            self._progress.start_gap()
         self._node.set(speaking=is_speaking if self._is_offered else None)
 
     def on_cut(self) -> None:
@@ -131,7 +144,7 @@ class Speaker:
 
     def on_end(self, utterance: Utterance) -> None:
         self._queue.forget(utterance)
-        if utterance.last_line and not utterance.is_announcement:
+        if utterance.last_line and not (utterance.is_announcement or utterance.is_remark):
             for follower in self.when_done:
                 guarded(follower, utterance.last_line)
 
@@ -181,7 +194,27 @@ class Speaker:
             self.on_speaking(self.is_speaking)
 
     def _is_ours(self, node: str | None) -> bool:
-        return self._is_offered and self._node.member.roster.speaker_for(node) == self._node.id
+        roster = self._node.member.roster
+        return self._is_offered and (node == ALL_NODES or roster.speaker_for(node) == self._node.id)
+
+    def _is_busy(self) -> bool:
+        has_speech = (
+            self._is_making or not self._player.is_quiet or self._queue.has(lambda each: bool(each.lines))
+        )
+        return has_speech or bool(self._node.settings.listening)
+
+    def _review_debt(self) -> None:
+        """The debt begins with the ask, so that it is known before the agent reports that it has finished."""
+        asks = (ask for report in self._node.member.roster.live.values() for ask in report.asks)
+        is_awaited = any(ask.speak and self._is_ours(ask.node) for ask in asks)
+        self._node.owe_speech(is_awaited or self._queue.has(self._is_owed))
+
+    def _is_owed(self, utterance: Utterance) -> bool:
+        if utterance.is_open:
+            return utterance.holds_floor
+        # Nobody waits for an announcement until it has begun.
+        is_expected = utterance.has_sounded or not utterance.is_announcement
+        return is_expected and not (utterance.is_made and self._player.is_quiet)
 
     def _pass_gain_on(self) -> None:
         if (gain := self._node.gain[Ability.VOLUME]) != self._gain:
@@ -203,11 +236,16 @@ class Speaker:
             if sentence.text is None:
                 self._loop.call(partial(self._player.add, sentence))
             else:
+                self._is_making = True
                 guarded(self._make_sentence, sentence, sentence.text)
+                self._loop.call(partial(self._end_sentence, sentence))
             self._has_room.clear()
             self._loop.call(partial(self._player.when_there_is_room, self._has_room.set))
             if not self._is_closed:
                 self._has_room.wait()
+
+    def _end_sentence(self, sentence: Sentence) -> None:
+        sentence.is_whole, self._is_making = True, False
 
     def _make_sentence(self, sentence: Sentence, text: str) -> None:
         self._sink.prepare()
