@@ -162,7 +162,7 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         wait_able(house, "living-room", "listen", "speak")
         expect(living.page.locator("#room-badge")).to_have_text("Mic onLiving Room")
         with saying(house, ONE_BREATH, kitchen=kitchen):
-            assert "weather" in asked(house, "It is sunny in the garden.")
+            assert "weather" in asked(house, "It is sunny, so pack a hat, but take a coat too.")
         expect(kitchen.page.locator("#caption")).to_contain_text("sunny")
         until(kitchen, SOUNDING)
         wait_spoken(house, "kitchen")
@@ -178,15 +178,12 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         until(rooms.pop(winner), "buffers.length")
         wait_spoken(house, winner)
         assert len(spy.json("cmd/ask")) == 2
-        # By the words, since on a busy machine the kitchen may still be playing its first answer.
-        said = {node: [each["text"] for each in spy.json(f"nodes/{node}/said")] for node in (winner, *rooms)}
-        assert said.pop(winner)[-1] == "Still sunny."
-        assert said.popitem()[1] in ([], ["It is sunny in the garden."])
+        assert not rooms.popitem()[1].page.evaluate("buffers.length")
     assert not spy.all("errors")
 
 
 def test_the_sound_has_no_gaps_and_the_mouth_keeps_time_with_it(house, kitchen):
-    house.spy.send("cmd/say", "Pack a hot cup and stop at the top of the park to take a photo.")
+    house.spy.send("cmd/say", "Ha! Hot. Pack a hat. Stop. Park. Take a cap. Top.")
     until(kitchen, SOUNDING)
     wait_spoken(house, "kitchen")
     assert abs(mouth_lag(kitchen)) <= 0.05

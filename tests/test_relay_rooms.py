@@ -194,32 +194,35 @@ def connected(speaker):
     return sent
 
 
-def test_a_long_reply_is_sent_a_little_ahead_and_the_next_tab_gets_the_rest():
+def test_a_long_reply_is_sent_a_little_ahead():
     speaker = TabSpeaker()
-    first = connected(speaker)
+    sent = connected(speaker)
     speaker.report(None)
     for _ in range(600):
         speaker.play(HALF_SECOND)
-    assert first[-1]["at"] == sink.AHEAD_SECONDS * sink.RATE and speaker.played == 0
-    speaker.hear(sink.RATE * 6 // 5)
-    speaker.disconnect()
-    second = connected(speaker)
-    speaker.report("the page needs a touch")
-    assert not second and speaker.describe()
-    speaker.report(None)
-    assert (second[0]["at"], len(second[0]["mouth"])) == (sink.RATE * 6 // 5, 15)
+    assert sent[-1]["at"] == sink.AHEAD_SECONDS * sink.RATE and speaker.played == 0
+    speaker.hear(sink.RATE)
+    assert [each["at"] for each in sent] == [number * sink.RATE // 2 for number in range(9)]
     speaker.flush()
     speaker.hear(0)
     assert speaker.played == 300 * sink.RATE
 
 
-def test_a_page_that_stays_untouched_loses_the_speaker(monkeypatch):
-    monkeypatch.setattr(sink, "PATIENCE_SECONDS", 0)
-    speaker, changes = TabSpeaker(), []
-    speaker.start(changes.append, lambda *_: None)
-    connected(speaker)
-    speaker.report(None)
-    speaker.play(HALF_SECOND)
-    speaker.report("the page needs a touch")
-    speaker.review()
-    assert changes == [None, "the page needs a touch"] and speaker.played == len(HALF_SECOND.samples)
+@pytest.mark.parametrize("how", ["reload", "takeover", "problem"])
+def test_a_speaker_is_lost_at_once_and_keeps_nothing_for_the_next_tab(how):
+    feed, changes = Mock(), []
+    room = tab_room.TabRoom("den", "Den", feed)
+    room.speaker.start(lambda problem: changes.append((problem, room.speaker.played)), lambda *_: None)
+    room.give_to("first", Mock())
+    room.report(None, None, cancels_echo=True)
+    room.speaker.play(HALF_SECOND)
+    feed.reset_mock()
+    if how == "problem":
+        room.report(None, "the page needs a touch", cancels_echo=True)
+    else:
+        room.give_to("first" if how == "reload" else "second", Mock())
+    room.report(None, None, cancels_echo=True)
+    problem = "the page needs a touch" if how == "problem" else "the tab has gone"
+    # The room hears of the loss before the position jumps, or it would take the clip for played.
+    assert changes == [(None, 0), (problem, 0), (None, len(HALF_SECOND.samples))]
+    assert "audio" not in [call.args[2] for call in feed.tell_one.call_args_list]

@@ -69,7 +69,10 @@ def test_speech_goes_to_one_tab_and_outlasts_a_reload(body):
             members = {name for name, report in spy.members().items() if report.get("node") == "den"}
         with Tab(run.port, "den") as reloaded:
             reloaded.wait("audio")
-            assert 0 < reloaded.all("audio")[0]["at"] <= den.latest("audio")["at"]
+            # The sentence that was cut begins again.
+            assert reloaded.all("audio")[0]["at"] > den.latest("audio")["at"]
+            reloaded.wait("said")
+            assert reloaded.all("said")[0]["text"] in [each["text"] for each in den.all("said")]
             assert max(np.abs(each["samples"]).max() for each in den.all("audio")) > 0.1
             assert members <= spy.members().keys()
             flushes = len(reloaded.all("flush"))

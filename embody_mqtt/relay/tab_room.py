@@ -81,7 +81,6 @@ class TabRoom:
             # The silence was ours, as while a model loads, and the tab's requests may be waiting to be read.
             self._excused_until = now + _STALL_SECONDS
         self._reviewed_at = now
-        self.speaker.review()
         owed = (self.microphone.due_at, self.speaker.due_at)
         if self.session and self._is_past(min(self.session.status_due_at, *owed)):
             self.hang_up()
@@ -104,6 +103,6 @@ class TabRoom:
         if not session:
             return None
         self._left_at = monotonic()
-        self.microphone.disconnect("the tab has gone")
-        self.speaker.disconnect()
+        for device in (self.microphone, self.speaker):
+            device.disconnect("the tab has gone")
         return session.stream

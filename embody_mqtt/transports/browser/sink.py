@@ -1,4 +1,4 @@
-"""A tab's speaker: sends clips a little ahead of their time, and keeps each until the tab has played it."""
+"""A tab's speaker: sends clips a little ahead of their time, and follows how far the tab has played."""
 
 from base64 import b64encode
 from collections import deque
@@ -11,13 +11,7 @@ import numpy as np
 from embody_mqtt.audio.clips import STEP_SECONDS, Clip
 from embody_mqtt.audio.samples import Samples
 from embody_mqtt.audio.transport import OnChange
-from embody_mqtt.transports.browser.device import (
-    FULL_SCALE,
-    PATIENCE_SECONDS,
-    SILENT_SECONDS,
-    Send,
-    TabDevice,
-)
+from embody_mqtt.transports.browser.device import FULL_SCALE, SILENT_SECONDS, Send, TabDevice
 
 # Half of the rate at which most browsers play, so that clips join without a click.
 RATE = 24_000
@@ -25,7 +19,6 @@ RATE = 24_000
 AHEAD_SECONDS = 3
 # How far past the tab's last word we trust it to have gone on playing.
 _TRUSTED_SECONDS = 0.3
-_STEP = round(RATE * STEP_SECONDS)
 
 
 class TabSpeaker(TabDevice):
@@ -36,14 +29,10 @@ class TabSpeaker(TabDevice):
     def __init__(self) -> None:
         super().__init__("speaker")
         self._gain = 1.0
-        # Each clip that is not yet heard to its end, after its position.
-        self._held: deque[tuple[int, Clip]] = deque()
+        self._unsent: deque[Clip] = deque()
         self._given = self._sent = self._heard = self._played = 0
         # When the tab told us `_heard`, and how far it may be taken to have gone since.
         self._heard_at, self._trusted = 0.0, 0
-        self._can_play = False
-        # A problem that is kept from the room for a moment, after the time at which it counts.
-        self._looming: tuple[float, str] | None = None
 
     @property
     def played(self) -> int:
@@ -62,16 +51,16 @@ class TabSpeaker(TabDevice):
 
     def play(self, clip: Clip) -> None:
         with self._lock:
-            at, self._given = self._given, self._given + len(clip.samples)
+            self._given += len(clip.samples)
             if self._problem:
                 self.flush()
             elif len(clip.samples):
-                self._held.append((at, clip))
+                self._unsent.append(clip)
                 self._send_ahead()
 
     def flush(self) -> None:
         with self._lock:
-            self._held.clear()
+            self._unsent.clear()
             self._sent = self._heard = self._given
             self.due_at = inf
             self._tell("flush", at=self._given)
@@ -90,42 +79,26 @@ class TabSpeaker(TabDevice):
         """Sound follows once the tab reports that it can play."""
         with self._lock:
             self._send = send
-            self._rewind()
+            self.flush()
             self._tell("gain", value=self._gain)
 
     def report(self, problem: str | None) -> None:
+        """With a problem the sink is lost, and the room keeps its speech for a while."""
         with self._lock:
-            if problem is None:
-                self._can_play, self._looming = True, None
-                self._note(None)
-                self._send_ahead()
-            elif self._held:
-                # A page that was reloaded in mid-reply may need a moment, or a touch, to play the rest.
-                self._looming = (
-                    self._looming[0] if self._looming else monotonic() + PATIENCE_SECONDS,
-                    problem,
-                )
-                self._rewind()
-            else:
-                self._lose(problem)
+            self._note(problem)
+            if problem:
+                self.flush()
 
-    def disconnect(self) -> None:
-        """What the tab has not played is kept for the next."""
+    def disconnect(self, problem: str) -> None:
         with self._lock:
-            self._rewind()
             self._send = None
-
-    def review(self) -> None:
-        """Call it now and then."""
-        with self._lock:
-            if self._looming and self._looming[0] <= monotonic():
-                self._lose(self._looming[1])
+            self.report(problem)
 
     def hear(self, at: int) -> None:
         """The tab has played this far."""
         with self._lock:
             # Word from before a flush says nothing of the sound after it.
-            if not self._can_play or at < self._heard:
+            if at < self._heard:
                 return
             now, at = monotonic(), min(at, self._sent)
             if at > self._heard:
@@ -133,38 +106,20 @@ class TabSpeaker(TabDevice):
             self._heard, self._heard_at = at, now
             # Only the tab can say that the sound has ended.
             self._trusted = min(at + int(_TRUSTED_SECONDS * RATE), self._sent - 1)
-            while self._held and self._held[0][0] + len(self._held[0][1].samples) <= at:
-                self._held.popleft()
             self._send_ahead()
 
-    def _lose(self, problem: str) -> None:
-        self._can_play, self._looming = False, None
-        self.flush()
-        self._note(problem)
-
-    def _rewind(self) -> None:
-        self._can_play, self._sent, self.due_at = False, self._heard, inf
-        self._tell("flush", at=self._heard)
-
     def _send_ahead(self) -> None:
-        for at, clip in self._held if self._can_play else ():
-            if at > self._heard + AHEAD_SECONDS * RATE:
-                break
-            if at + len(clip.samples) > self._sent:
-                self._send_clip(at, clip)
-
-    def _send_clip(self, at: int, clip: Clip) -> None:
-        # A tab that comes in the middle of a clip starts at a whole step, so that the mouth still fits.
-        steps = max(0, self._sent - at) // _STEP
-        pcm = np.clip(clip.samples[steps * _STEP :] * FULL_SCALE, -FULL_SCALE, FULL_SCALE - 1).astype("<i2")
-        self._sent = at + len(clip.samples)
-        self.due_at = min(self.due_at, monotonic() + SILENT_SECONDS)
-        self._tell(
-            "audio",
-            at=at + steps * _STEP,
-            rate=RATE,
-            pcm=b64encode(pcm.tobytes()).decode(),
-            mouth=clip.mouth[steps:],
-            visemes=clip.visemes[steps:],
-            step=STEP_SECONDS,
-        )
+        while self._unsent and self._sent <= self._heard + AHEAD_SECONDS * RATE:
+            clip = self._unsent.popleft()
+            pcm = np.clip(clip.samples * FULL_SCALE, -FULL_SCALE, FULL_SCALE - 1).astype("<i2")
+            at, self._sent = self._sent, self._sent + len(clip.samples)
+            self.due_at = min(self.due_at, monotonic() + SILENT_SECONDS)
+            self._tell(
+                "audio",
+                at=at,
+                rate=RATE,
+                pcm=b64encode(pcm.tobytes()).decode(),
+                mouth=clip.mouth,
+                visemes=clip.visemes,
+                step=STEP_SECONDS,
+            )
