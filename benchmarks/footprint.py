@@ -1,8 +1,9 @@
 """What `embody run` costs without a voice: to start, at rest, to stop, and under ten times the usual load.
 
-python -m benchmarks.footprint
+python -m benchmarks.footprint [--only-start] [--starts N]
 """
 
+import argparse
 import json
 import os
 import signal
@@ -13,11 +14,13 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import BareClient, Scorecard
+from embody_mqtt.config.mqtt import EMBEDDED_PORT
 from tests.peers.brokers import Broker, free_port, is_listening
 from tests.peers.embody import PROGRAM, Serving
 from tests.peers.waiting import wait_until
@@ -27,13 +30,13 @@ import asyncio, sys, threading
 from amqtt.broker import Broker
 from flask import Flask
 async def broker():
-    listeners = {"default": {"type": "tcp", "bind": "127.0.0.1:18830"}}
+    listeners = {"default": {"type": "tcp", "bind": f"127.0.0.1:{sys.argv[1]}"}}
     await Broker({"listeners": listeners, "plugins": {}}).start()
     await asyncio.Event().wait()
 threading.Thread(target=lambda: asyncio.run(broker()), daemon=True).start()
 app = Flask("bare")
 app.get("/")(lambda: "hello")
-app.run("127.0.0.1", int(sys.argv[1]))
+app.run("127.0.0.1", int(sys.argv[2]))
 """
 NO_VOICE = ("run", "--only", "face,leds,controls")
 PREFIX = "embody/assistant/"
@@ -56,27 +59,51 @@ def get(port: int, path: str) -> socket.socket:
     return connection
 
 
-def first_answer(*argv: str, path: str = "/", with_broker: bool = False) -> float:
-    port, began = free_port(), time.perf_counter()
-    with subprocess.Popen(
-        [*argv, str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        wait_until(lambda: is_listening(port) and (not with_broker or is_listening(18830)), 30)
-        get(port, path).close()
-        seconds = time.perf_counter() - began
-        process.kill()
-    return seconds
+def body(port: int, path: str) -> bytes:
+    with get(port, path) as connection, connection.makefile("rb") as answer:
+        return answer.read().partition(b"\r\n\r\n")[2]
+
+
+def has_page(port: int) -> bool:
+    return is_listening(port) and bool(body(port, "/"))
+
+
+def has_broker(_port: int) -> bool:
+    return is_listening(EMBEDDED_PORT)
+
+
+def has_true_state(port: int) -> bool:
+    """Until the relay has heard from the broker, it says `lost`."""
+    return bool(json.loads(body(port, "/state.json"))["state"] != "lost")
+
+
+def seconds_until(argv: list[str], *milestones: Callable[[int], bool]) -> list[float]:
+    """From the launch to each milestone in turn. The page's port is added to `argv`."""
+    port, began, times = free_port(), time.perf_counter(), []
+    with subprocess.Popen([*argv, str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        try:
+            for is_reached in milestones:
+                wait_until(partial(is_reached, port), 30)
+                times.append(time.perf_counter() - began)
+        finally:
+            run.kill()
+    return times
+
+
+def measure_start(card: Scorecard, starts: int) -> None:
+    rounds = [
+        (
+            *seconds_until([PROGRAM, *NO_VOICE, "--port"], has_page, has_true_state),
+            seconds_until([sys.executable, "-c", BARE, str(EMBEDDED_PORT)], has_page, has_broker)[-1],
+        )
+        for _ in range(starts)
+    ]
+    page, state, bare = map(statistics.median, zip(*rounds, strict=True))
+    detail = f"{state:.2f} / {bare:.2f} s; the page alone after {page:.2f} s"
+    card.at_most("first true state / bare Flask and amqtt", state / bare, 1.5, detail)
 
 
 def measure_life(card: Scorecard) -> None:
-    ours = partial(first_answer, PROGRAM, *NO_VOICE, "--port")
-    rounds = [
-        (ours(), first_answer(sys.executable, "-c", BARE, with_broker=True), ours(path="/state.json"))
-        for _ in range(STARTS)
-    ]
-    page, bare, state = map(statistics.median, zip(*rounds, strict=True))
-    detail = f"{page:.2f} / {bare:.2f} s; the first state after {state:.2f} s"
-    card.at_most("first page / bare Flask and amqtt", page / bare, 1.5, detail)
     with Serving(*NO_VOICE) as run:
         time.sleep(2)
         before, _ = usage(run.process)
@@ -125,12 +152,20 @@ def measure_load(card: Scorecard, folder: Path) -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only-start", action="store_true", help="measure nothing but the start")
+    parser.add_argument("--starts", type=int, default=STARTS, help="how often to start each side")
+    given = parser.parse_args()
+    if is_listening(EMBEDDED_PORT):
+        parser.error(f"the embedded broker's port, {EMBEDDED_PORT}, is in use; stop what uses it")
     card = Scorecard()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(XDG_CONFIG_HOME=folder, XDG_STATE_HOME=folder)
-        measure_life(card)
-        measure_load(card, Path(folder))
+        measure_start(card, given.starts)
+        if not given.only_start:
+            measure_life(card)
+            measure_load(card, Path(folder))
     return card.exit_code
 
 

@@ -1,7 +1,6 @@
 """Transcription beside wyoming-faster-whisper. FOLDER holds WAV files, each named after its words."""
 
 import argparse
-import re
 import statistics
 import sys
 import time
@@ -11,26 +10,10 @@ from pathlib import Path
 from faster_whisper import decode_audio
 
 from benchmarks.measure import Scorecard
+from benchmarks.words import word_errors, words
 from benchmarks.wyoming_whisper import wyoming_whisper
 from embody_mqtt.config import Config
 from embody_mqtt.engines.stt import open_recogniser
-
-_DIGITS = {"three": "3", "five": "5", "ten": "10", "thirty": "30", "fifty": "50"}
-
-
-def words(text: str) -> list[str]:
-    return [_DIGITS.get(word, word) for word in re.findall(r"[\w']+", text.lower().replace("%", " percent"))]
-
-
-def word_errors(said: str, heard: str) -> int:
-    """The edit distance in words."""
-    heard_words = words(heard)
-    row = list(range(len(heard_words) + 1))
-    for said_word in words(said):
-        above, row = row, [row[0] + 1]
-        for place, heard_word in enumerate(heard_words):
-            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (said_word != heard_word)))
-    return row[-1]
 
 
 def main() -> int:

@@ -1,8 +1,10 @@
 """How soon speech starts, beside wyoming-piper, and how soon it stops: python -m benchmarks.speaking"""
 
+import argparse
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import BareClient, Scorecard, interleaved_medians
@@ -21,26 +23,49 @@ SENTENCE = (
     "The weather in the garden will stay bright and warm for most of the afternoon "
     "before a light rain arrives from the western hills."
 )
+# Model-written, as agents begin their replies: from one word to a long sentence with no comma.
+OPENINGS = (
+    "Done. The kitchen lights are off.",
+    "Sure! I'll remind you at six.",
+    "Good morning! You have two meetings today.",
+    "The front door is locked.",
+    "Yes, the backup finished about an hour ago.",
+    "I've set a timer for ten minutes.",
+    "Sorry, I couldn't reach the thermostat. Shall I try again?",
+    "It's 18 degrees and cloudy, with rain likely after four.",
+    "I found three files that match. The newest is from Tuesday.",
+    "The build failed because two tests in the payment module timed out.",
+    "If you leave in the next ten minutes, you should still catch the early train.",
+    SENTENCE,
+)
 ROUNDS = 15
+ROUNDS_AN_OPENING = 5
 
 
-def measure_start(card: Scorecard) -> None:
+def measure_start(card: Scorecard, rounds: int) -> None:
     tts = FallbackTts(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
     tts.load()
 
-    def ours() -> float:
+    def ours(text: str) -> float:
         began = time.perf_counter()
-        reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=SENTENCE, final=True))
+        reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=text, final=True))
         return [time.perf_counter() for _ in tts.speak(reading.sentences[0])][0] - began  # noqa: RUF015
 
-    with wyoming_piper() as first_audio:
-        trials = {"ours": ours, "theirs": lambda: first_audio(SENTENCE)}
-        our_time, their_time = interleaved_medians(trials, ROUNDS, rest=0.3).values()
-    detail = f"{our_time * 1e3:.0f} ms against {their_time * 1e3:.0f} ms"
-    card.at_least("first audio, times as soon", their_time / our_time, 3, detail)
+    times = []
+    with wyoming_piper() as theirs:
+        theirs(OPENINGS[0])
+        for text in OPENINGS:
+            trials = {"ours": partial(ours, text), "theirs": partial(theirs, text)}
+            our_time, their_time = interleaved_medians(trials, rounds, rest=0.3).values()
+            print(f"{our_time * 1e3:4.0f} ms against {their_time * 1e3:4.0f} ms: {text}")
+            times.append((our_time, their_time))
+    ratios = [their_time / our_time for our_time, their_time in times]
+    our_ms, their_ms = (statistics.median(side) * 1e3 for side in zip(*times, strict=True))
+    detail = f"{our_ms:.0f} ms against {their_ms:.0f} ms; from {min(ratios):.1f} to {max(ratios):.1f} times"
+    card.at_least("first audio, times as soon", their_ms / our_ms, 3, detail)
 
 
-def measure_stop(card: Scorecard) -> None:
+def measure_stop(card: Scorecard, rounds: int) -> None:
     delays = []
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -51,7 +76,7 @@ def measure_stop(card: Scorecard) -> None:
         speaking_node(broker.url, sound.env, "den", {"provider": "piper"}),
     ):
         wait_until(lambda: any("speak" in each["abilities"] for each in spy.members().values()), 120)
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             with sound.recording() as speaker:
                 spy.send("cmd/say", SENTENCE)
                 # In the middle of a sound, or a pause between words would flatter the figure.
@@ -71,9 +96,12 @@ def measure_stop(card: Scorecard) -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, help="how often to time each opening, and the stop")
+    rounds = parser.parse_args().rounds
     card = Scorecard()
-    measure_start(card)
-    measure_stop(card)
+    measure_start(card, rounds or ROUNDS_AN_OPENING)
+    measure_stop(card, rounds or ROUNDS)
     return card.exit_code
 
 

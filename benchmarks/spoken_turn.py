@@ -1,9 +1,10 @@
 """From the end of speech to the first sound of the reply, with an instant brain, beside a Wyoming chain.
 
-    python -m benchmarks.spoken_turn FOLDER
+    python -m benchmarks.spoken_turn FOLDER [--clips N]
 
 Ours is `embody run`, timed between a virtual microphone and a virtual speaker. Theirs is charged only its
 closing silence, its transcription and its first chunk of audio: no broker, and no sound device.
+Two more sides show what the defaults are worth: ours with their silence, and theirs with our beam of 1.
 """
 
 import argparse
@@ -13,9 +14,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
+import yaml
 from faster_whisper import decode_audio
 from faster_whisper.vad import get_speech_timestamps
 
@@ -36,11 +40,24 @@ from tests.peers.waiting import wait_until
 THEIR_CLOSING_SILENCE = 0.7
 REPLY = "The lights in the office are off now, and the front door is locked."
 # A command that is not understood gets no reply, and counts as the slowest.
-_PATIENCE = 4
+_PATIENCE = 6
+
+
+class Turn(NamedTuple):
+    """Seconds from the end of speech."""
+
+    to_text: float
+    to_sound: float
+
+
+Side = Callable[[Samples], Turn]
 
 
 class InstantBrain:
+    asked_at = -inf
+
     def start(self, ask: Ask, reply: ReplyStream) -> None:
+        self.asked_at = time.perf_counter()
         reply.finish(REPLY)
 
     def stop(self) -> None:
@@ -56,58 +73,100 @@ def up_to_the_last_word(path: Path) -> Samples:
     return clip[: get_speech_timestamps(clip, speech_pad_ms=0, min_silence_duration_ms=100)[-1]["end"]]
 
 
-def our_turn(run: Serving, sound: SoundServer, spy: Spy, clip: Samples) -> float:
+def our_turn(run: Serving, sound: SoundServer, spy: Spy, brain: InstantBrain, clip: Samples) -> Turn:
     with sound.recording("microphone") as room, sound.recording() as speaker:
         run.type("")
         spy.wait("state", "listening")
-        # The time that a person takes to begin.
-        time.sleep(0.3)
+        # The time that a person takes to hear the chime and begin.
+        time.sleep(0.6)
         sound.say(clip)
         gives_up_at = time.monotonic() + _PATIENCE
-        wait_until(lambda: speaker.loud_times() or time.monotonic() > gives_up_at)
-        first_sound = min(speaker.loud_times(), default=inf)
+        # The recordings are searched afterwards, since that would take a core from the turn.
+        wait_until(lambda: spy.latest("state") == "speaking" or time.monotonic() > gives_up_at)
+        time.sleep(0.5)
         spy.send("cmd/stop", "stop")
         spy.wait("state", "idle")
-    return first_sound - room.loud_times(1e-4)[-1]
+    ended = room.loud_times(1e-4)[-1]
+    if brain.asked_at < ended:
+        # Nothing was asked, or only an early half.
+        return Turn(inf, inf)
+    # What sounds before the ask, such as the chime, is not the reply.
+    first_sound = min((at for at in speaker.loud_times() if at > brain.asked_at), default=inf)
+    return Turn(brain.asked_at - ended, first_sound - ended)
+
+
+def start_ours(stack: ExitStack, **voice_input: float) -> Side:
+    """With a broker and sound devices of its own, so that two of them can take turns."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    config = folder / "config.yaml"
+    config.write_text(
+        yaml.safe_dump({"voice": {"provider": "piper"}, "voice_input": {"follow_up": False, **voice_input}})
+    )
+    broker, sound = stack.enter_context(Broker.mosquitto(folder)), stack.enter_context(SoundServer())
+    spy, brain = stack.enter_context(Spy(broker.port)), InstantBrain()
+    agent = member(broker.url, 1, state="idle", config={"agent": {"trust_anonymous_broker": True}})
+    AskQueue(agent, Replies(agent), brain).open()
+    stack.enter_context(agent)
+    env = sound.env | {"XDG_STATE_HOME": str(folder)}
+    run = stack.enter_context(Serving("run", "--config", config, url=broker.url, env=env))
+    wait_until(
+        lambda: any({"speak", "listen"} <= set(each["abilities"]) for each in spy.members().values()), 600
+    )
+    return partial(our_turn, run, sound, spy, brain)
 
 
 def their_turn(
     transcribe: Callable[[Samples], str], first_audio: Callable[[str], float], clip: Samples
-) -> float:
+) -> Turn:
     began = time.perf_counter()
     transcribe(clip)
-    return THEIR_CLOSING_SILENCE + time.perf_counter() - began + first_audio(REPLY)
+    to_text = THEIR_CLOSING_SILENCE + time.perf_counter() - began
+    return Turn(to_text, to_text + first_audio(REPLY))
+
+
+def median_turn(name: str, turns: tuple[Turn, ...]) -> float:
+    """Prints the side's line, and gives its seconds to the first sound."""
+    to_text, to_sound = map(statistics.median, zip(*turns, strict=True))
+    print(
+        f"{name}: text after {to_text * 1e3:.0f} ms, sound after {to_sound * 1e3:.0f} ms; "
+        f"{sum(each.to_sound == inf for each in turns)} of {len(turns)} got no reply; "
+        f"each: {' '.join(f'{each.to_sound * 1e3:.0f}' for each in turns)}"
+    )
+    return to_sound
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds spoken commands as WAV files")
-    clips = [up_to_the_last_word(path) for path in sorted(parser.parse_args().folder.glob("*.wav"))]
+    parser.add_argument("--clips", type=int, help="use only so many, spread over the folder")
+    given = parser.parse_args()
+    paths = sorted(given.folder.glob("*.wav"))
+    if not paths:
+        parser.error(f"{given.folder} holds no WAV file")
+    count = given.clips or len(paths)
+    clips = [up_to_the_last_word(path) for path in paths[:: max(1, len(paths) // count)][:count]]
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        config = folder / "config.yaml"
-        config.write_text("voice: {provider: piper}\nvoice_input: {follow_up: false}")
-        transcribe = stack.enter_context(wyoming_whisper(os.cpu_count() or 1))
         first_audio = stack.enter_context(wyoming_piper())
-        broker, sound = stack.enter_context(Broker.mosquitto(folder)), stack.enter_context(SoundServer())
-        spy = stack.enter_context(Spy(broker.port))
-        brain = member(broker.url, 1, state="idle", config={"agent": {"trust_anonymous_broker": True}})
-        AskQueue(brain, Replies(brain), InstantBrain()).open()
-        stack.enter_context(brain)
-        env = sound.env | {"XDG_STATE_HOME": str(folder)}
-        run = stack.enter_context(Serving("run", "--config", config, url=broker.url, env=env))
-        wait_until(
-            lambda: any({"speak", "listen"} <= set(each["abilities"]) for each in spy.members().values()), 600
-        )
-        rounds = [
-            (our_turn(run, sound, spy, clip), their_turn(transcribe, first_audio, clip))
-            for clip in [clips[0], *clips]
-        ]
-    # The first round warms both sides up.
-    ours, theirs = (statistics.median(side[1:]) for side in zip(*rounds, strict=True))
-    print(f"{sum(our_time == inf for our_time, _ in rounds[1:])} of {len(clips)} got no reply")
+
+        def start_theirs(beam: int | None) -> Side:
+            transcribe = stack.enter_context(wyoming_whisper(os.cpu_count() or 1, beam=beam))
+            return partial(their_turn, transcribe, first_audio)
+
+        fixed = f"{THEIR_CLOSING_SILENCE} s of silence"
+        sides = {
+            "ours, with the silence that it chooses (0.2 to 2.5 s)": start_ours(stack),
+            f"ours, with {fixed}": start_ours(stack, closing_silence=THEIR_CLOSING_SILENCE),
+            f"theirs, with {fixed} and its default beam": start_theirs(None),
+            f"theirs, with {fixed} and beam 1": start_theirs(1),
+        }
+        rounds = [[side(clip) for side in sides.values()] for clip in [clips[0], *clips]]
+    # The first round warms every side up.
+    ours, ours_fixed, theirs, theirs_greedy = map(median_turn, sides, zip(*rounds[1:], strict=True))
+    print(f"at equal silence: {ours_fixed / theirs:.2f}")
+    print(f"against beam 1: {ours / theirs_greedy:.2f}")
+    print(f"at equal silence, against beam 1: {ours_fixed / theirs_greedy:.2f}")
     card = Scorecard()
-    card.at_most("our turn / theirs", ours / theirs, 0.4, f"{ours * 1e3:.0f} / {theirs * 1e3:.0f} ms")
+    card.at_most("our turn / theirs, each with its defaults", ours / theirs, 0.25)
     return card.exit_code
 
 

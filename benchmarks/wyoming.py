@@ -35,7 +35,7 @@ def serving(name: str, *arguments: object) -> Iterator[int]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [program(name), "--uri", f"tcp://127.0.0.1:{port}", *map(str, arguments)]
-    with (ENVIRONMENT / f"{name}.log").open("w") as log, subprocess.Popen(command, stderr=log) as server:
+    with (ENVIRONMENT / f"{name}.log").open("a") as log, subprocess.Popen(command, stderr=log) as server:
         try:
             deadline = time.monotonic() + _PATIENCE
             while not _listens(port):

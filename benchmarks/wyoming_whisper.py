@@ -13,12 +13,15 @@ _FORMAT = {"rate": RATE, "width": 2, "channels": 1}
 
 
 @contextmanager
-def wyoming_whisper(threads: int, model: str = DEFAULT_MODEL) -> Iterator[Callable[[Samples], str]]:
+def wyoming_whisper(
+    threads: int, model: str = DEFAULT_MODEL, *, beam: int | None = None
+) -> Iterator[Callable[[Samples], str]]:
     """Gives a function like `Recogniser.transcribe`. Its first call is slow, so leave that one untimed."""
     with serving(
         "wyoming-faster-whisper",
         *("--model", model_folder(model), "--stt-library", "faster-whisper", "--compute-type", "int8"),
         *("--language", "en", "--cpu-threads", threads, "--data-dir", ENVIRONMENT / "data"),
+        *(("--beam-size", beam) if beam else ()),
     ) as port:
         yield partial(_transcribe, port)
 
