@@ -21,7 +21,17 @@ from embody_mqtt.home_assistant.discovery import Discovery
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.persona.overrides import InForce, Overrides
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import COMMANDS, Ask, Command, Say, SetMood, SetState, Touch, parse_command
+from embody_mqtt.protocol.commands import (
+    COMMANDS,
+    Ask,
+    Command,
+    Say,
+    SetMood,
+    SetState,
+    Show,
+    Touch,
+    parse_command,
+)
 from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
 from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
 from embody_mqtt.protocol.rate import RateLimit
@@ -131,6 +141,9 @@ class Member(Membership):
                 raise PayloadError(f"the node {node} is not connected")
             if command.needs not in abilities:
                 raise PayloadError(f"the node {node} does not offer {command.needs}")
+        elif isinstance(command, Show) and command.room and not command.hide:
+            if command.room not in self.roster.nodes():
+                raise PayloadError(f"the node {command.room} is not connected")
         elif isinstance(command, Say):
             room = None if command.node == ALL_NODES else command.node
             if room and room not in self.roster.nodes():

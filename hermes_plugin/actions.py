@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from embody_mqtt.agent.house import House
 from embody_mqtt.agent.trust import may_approve, why_no_asks
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.member import Member
@@ -19,8 +20,14 @@ _NO_BROKER = "the body has no connection to its broker"
 
 
 class Actions:
-    def __init__(self, member: Member, platform_of: Callable[[str], str | None]) -> None:
-        self._member, self._platform_of = member, platform_of
+    def __init__(
+        self,
+        member: Member,
+        platform_of: Callable[[str], str | None],
+        house: Callable[[], House],
+        room_of: Callable[[str], str | None],
+    ) -> None:
+        self._member, self._platform_of, self._house, self._room_of = member, platform_of, house, room_of
         self._is_review = host.review_test()
 
     def tool(self, name: str, arguments: dict[str, Any], session: str) -> str | None:
@@ -28,15 +35,26 @@ class Actions:
         if self._is_review():
             return "a background review has no body"
         platform = self._platform_of(session)
-        heard = (*self._member.config.voice.speak_platforms, host.PLATFORM, "cron")
+        heard = (*self._member.config.voice.speak_platforms, host.PLATFORM, host.CRON)
         if name != "embody_express" and platform not in heard:
             return (
                 f"words from {platform} stay out of the house; the user can add it to voice.speak_platforms"
             )
         try:
-            return self._send(*_commands(name, arguments))
+            return self._send(*_commands(name, {**arguments, "node": self._node_for(arguments, session)}))
         except (PayloadError, OSError) as error:
             return str(error)
+
+    def rooms(self, session: str) -> dict[str, object]:
+        if not self._member.is_connected:
+            return {"error": _NO_BROKER}
+        rooms = [{"id": node, "name": name} for node, name in self._house().names.items()]
+        return {"rooms": rooms, "user_is_in": self._room_of(session)}
+
+    def _node_for(self, arguments: dict[str, Any], session: str) -> str | None:
+        if wanted := str(arguments.get("room") or arguments.get("node") or "").strip():
+            return self._house().find(wanted)
+        return self._house().if_connected(self._room_of(session))
 
     def command(self, arguments: str) -> str:
         match arguments.lower().split():

@@ -49,6 +49,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         self._in_order = asyncio.Lock()
         self._speech_of: dict[str, Speech | None] = {}
         self._wants_reset = False
+        self._whereabouts: str | None = None
 
     async def connect(self, *, is_reconnect: bool = False) -> bool:
         plugin = await asyncio.to_thread(self._wait_for_body)
@@ -70,6 +71,8 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     async def handle_message(self, event: Any) -> None:
         # After a crash Hermes resumes the turn with an empty message. Its asker was told that it failed.
         if event.text or not getattr(event, "internal", False):
+            # Hermes stores no word of this. A turn that it starts by itself goes where the last answer went.
+            event.channel_prompt = self._whereabouts
             await super().handle_message(event)
 
     # What Hermes tells the user.
@@ -79,7 +82,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     ) -> Any:
         message_id, marks = secrets.token_hex(4), metadata or {}
         if "job_id" in marks:
-            self._plugin.deliver(content)
+            await asyncio.to_thread(self._plugin.deliver, content, str(marks["job_id"]))
         elif marks.get("expect_edits"):
             self._plugin.call(partial(self._show, message_id, content, bool(marks.get("notify"))))
         else:
@@ -129,11 +132,9 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
     def speaks_for_itself(self) -> bool:
         return False
 
-    def submit(self, prompt: str, lesson: str | None, attachments: tuple[Attachment, ...]) -> None:
-        self.last_notice = ""
-        self._hand_over(
-            self._deliver(prompt, attachments, channel_prompt=lesson, allow_gateway_control=False)
-        )
+    def submit(self, prompt: str, whereabouts: str, attachments: tuple[Attachment, ...]) -> None:
+        self.last_notice, self._whereabouts = "", whereabouts
+        self._hand_over(self._deliver(prompt, attachments, allow_gateway_control=False))
 
     def interrupt(self) -> None:
         self._hand_over(self._stop())

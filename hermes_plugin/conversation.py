@@ -5,8 +5,10 @@ from math import inf
 from time import monotonic
 from typing import Literal, Protocol
 
+from embody_mqtt.agent.house import House
 from embody_mqtt.agent.replies import Replies, ReplyStream
-from embody_mqtt.agent.wording import PROMPT_PREFIX, VOICE_BLOCK_LESSON, with_past
+from embody_mqtt.agent.whereabouts import whereabouts
+from embody_mqtt.agent.wording import PROMPT_PREFIX, with_past
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Attachment, Utterance
@@ -14,7 +16,7 @@ from embody_mqtt.protocol.messages import OpenAsk
 from embody_mqtt.protocol.wire import fresh_id
 
 from .draft import Draft
-from .host import PLATFORM
+from .host import CRON, PLATFORM
 
 _POLL_SECONDS = 0.02
 # Hermes is idle this long after it took a prompt only if it has dropped it.
@@ -30,7 +32,7 @@ class Channel(Protocol):
 
     def is_busy(self) -> bool: ...
     def speaks_for_itself(self) -> bool: ...
-    def submit(self, prompt: str, lesson: str | None, attachments: tuple[Attachment, ...]) -> None: ...
+    def submit(self, prompt: str, whereabouts: str, attachments: tuple[Attachment, ...]) -> None: ...
     def interrupt(self) -> None: ...
     def reset(self) -> None: ...
 
@@ -80,7 +82,7 @@ class Conversation:
     """
 
     def __init__(self, member: Member, replies: Replies) -> None:
-        self._voice, self._replies = member.config.voice, replies
+        self._member, self._voice, self._replies = member, member.config.voice, replies
         self.channel: Channel | None = None
         self.speeches: dict[str, Speech] = {}
         self._job: _Job | None = None
@@ -139,7 +141,9 @@ class Conversation:
             channel.reset()
         elif job and not job.is_submitted:
             job.is_submitted = True
-            channel.submit(job.prompt, VOICE_BLOCK_LESSON if self._voice.block else None, job.ask.attachments)
+            config, house = self._member.config, House.of(self._member.roster)
+            told = whereabouts(config, house, job.ask, speaks_for_itself=channel.speaks_for_itself())
+            channel.submit(job.prompt, told, job.ask.attachments)
         elif job and job.was_dropped():
             job.speech.reply.fail(f"Hermes did not start a turn. {channel.last_notice}")
 
@@ -156,7 +160,8 @@ class Conversation:
             # Its reply is closed, so its words go nowhere.
             self.speeches[turn_id], self._recalled = self._recalled.speech, None
             channel.interrupt()
-        elif platform in self._voice.speak_platforms:
+        # A scheduled job's words are an announcement, which may have to wait for the morning.
+        elif platform in self._voice.speak_platforms and platform != CRON:
             self.speeches[turn_id] = Speech(self._replies.open(self._unasked(platform)), platform)
 
     def _unasked(self, platform: str) -> OpenAsk:
@@ -196,7 +201,14 @@ class Conversation:
             speech.reply.stop()
         speech.reply.abandon()
 
-    # From our platform's adapter.
+    # From Hermes's threads.
+
+    def room_of(self, platform: str | None) -> str | None:
+        """The room whose ask Hermes is working on, in a conversation of this platform."""
+        job = self._job
+        if job and job.is_submitted and job.speech.platform == platform and not job.speech.reply.is_closed:
+            return job.ask.node
+        return self._last_ask.node if platform == PLATFORM else None
 
     def current_speech(self) -> Speech | None:
         return next((each for each in reversed(self.speeches.values()) if each.platform == PLATFORM), None)

@@ -1,7 +1,9 @@
 """Every private name of Hermes that we touch. A release may lack any of them, and none is patched."""
 
+import json
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +18,12 @@ PLATFORM = "embody"
 # One chat with a fixed id, so that the conversation survives a restart.
 HOME_CHAT = "home"
 
+CRON = "cron"
+
+_JOB_TOOLS = ("cronjob", "cronjob_manage")
+_JOB_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_JOB_HEADER = re.compile(r"\ACronjob Response: .*\n\(job_id: (.*)\)\n-+\n")
+_JOB_FOOTER = re.compile(r"\n\nTo stop or manage this job.*\Z")
 _TURN_FUNCTION = "run_conversation"
 _NO_REPLY = ("⚠️ No reply: ", "No reply: the turn stopped")
 
@@ -176,6 +184,37 @@ def is_chat_busy(chat: Any) -> bool:
 
 def chat_speaks(chat: Any) -> bool:
     return bool(getattr(chat, "_voice_tts", False))
+
+
+def tell_chat(chat: Any, words: str | None) -> None:
+    """Until the next call, the model gets them with its system prompt. Hermes stores no word of that.
+
+    It does store what a hook adds to a prompt, beside the user's message.
+    """
+    parts = (getattr(chat, "system_prompt", None), words)
+    chat.agent.ephemeral_system_prompt = "\n\n".join(filter(None, parts)) or None
+
+
+def job_made_by(tool: object, result: object) -> str | None:
+    """The id of the scheduled job that this tool call has created."""
+    if tool not in _JOB_TOOLS:
+        return None
+    try:
+        fields = json.loads(str(result))
+        return str(fields["job_id"]) if fields["success"] else None
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def job_of_session(session: str) -> str | None:
+    found = _JOB_SESSION.match(session)
+    return found[1] if found else None
+
+
+def unwrap_job_result(message: str) -> tuple[str, str | None]:
+    """The result alone, and the job's id if the wrapping names it."""
+    header = _JOB_HEADER.match(message)
+    return _JOB_FOOTER.sub("", _JOB_HEADER.sub("", message)), header[1] if header else None
 
 
 def interrupt_chat_question(chat: Any) -> bool:

@@ -33,6 +33,8 @@ class Inbox:
         # Bounded, so that Hermes loses no memory if nobody ever reads.
         self.notes: deque[Note] = deque(maxlen=1024)
         self.wake: Callable[[], object] = lambda: None
+        # Called on Hermes's thread with a turn's details, before the model is asked. It must not block.
+        self.before_turn: Callable[[dict[str, Any]], object] = lambda _: None
         # What Hermes would not take from us, and why not.
         self.refused: dict[str, str] = {}
         self._latest_calls: deque[dict[str, Any]] = deque(maxlen=32)
@@ -54,6 +56,8 @@ class Inbox:
                     details["tool_arguments"] = self._arguments_of(details)
                 self.notes.append((name, details))
                 self.wake()
+                if name == "pre_llm_call":
+                    self.before_turn(details)
             except Exception:
                 return
 

@@ -100,7 +100,9 @@ class Lifecycle:
             self._last_call = _OnLoggingShutdown(self._leave_for_now)
         self.plugin = Plugin(self._home, self._inbox)
         if host.chat_of(self._ctx) is not None:
-            self.plugin.attach(Terminal(self._ctx))
+            terminal = Terminal(self._ctx)
+            self._inbox.before_turn = terminal.before_turn
+            self.plugin.attach(terminal)
 
     def _leave_for_now(self) -> None:
         """Setting logging up anew closes handlers too, so this may not be the end."""

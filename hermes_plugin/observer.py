@@ -10,8 +10,9 @@ from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.member import Member
 
 from .conversation import Conversation
-from .host import TurnCall, why_no_reply
+from .host import CRON, TurnCall, job_made_by, job_of_session, why_no_reply
 from .inbox import OPENING_HOOKS, TOKEN_HOOK
+from .jobs import Jobs
 from .questions import HermesQuestions
 
 Details = dict[str, Any]
@@ -35,6 +36,8 @@ _BETWEEN_TRIES_SECONDS = 660
 class _Watched:
     call: TurnCall | None
     platform: str
+    # The scheduled job whose result this turn is to announce.
+    job: str | None = None
     is_shown: bool = True
     silent_until: float = inf
     reply: str = ""
@@ -53,8 +56,14 @@ class Observer:
     """For the member's own thread."""
 
     def __init__(
-        self, member: Member, reporter: Reporter, conversation: Conversation, questions: HermesQuestions
+        self,
+        member: Member,
+        reporter: Reporter,
+        conversation: Conversation,
+        questions: HermesQuestions,
+        jobs: Jobs,
     ) -> None:
+        self._jobs, self._says_every_job = jobs, CRON in member.config.voice.speak_platforms
         self._loop, self._reporter = member.loop, reporter
         self._conversation, self._questions = conversation, questions
         self._shown_platforms = member.config.agent.show_platforms
@@ -99,6 +108,8 @@ class Observer:
         speech = self._conversation.speeches.get(turn_id)
         is_shown = self._shown_platforms is None or platform in self._shown_platforms
         turn = self._turns[turn_id] = _Watched(details.get("turn_call"), platform)
+        if platform == CRON and self._says_every_job and not is_delegated:
+            turn.job = job_of_session(session) or session
         self.has_unwatched_turns = turn.call is None
         turn.is_shown = is_shown or bool(speech and speech.is_asked)
         if turn.is_shown:
@@ -134,6 +145,7 @@ class Observer:
             case "post_tool_call":
                 self._questions.settle(turn_id, call_id)
                 reporter.end_tool(turn_id, call_id)
+                self._note_order(turn_id, turn, details)
             # On the smart surface a model decides, and nobody is needed yet.
             case "pre_approval_request" if details.get("surface") != "smart" and turn.is_shown:
                 self._questions.approval(turn_id, call_id, turn.platform, details)
@@ -145,6 +157,12 @@ class Observer:
                 self._take_reply(turn_id, turn, str(details.get("assistant_response") or "").strip())
             case "on_session_end":
                 self._end(turn_id, details)
+
+    def _note_order(self, turn_id: str, turn: _Watched, details: Details) -> None:
+        if job := job_made_by(details.get("tool_name"), details.get("result")):
+            speech = self._conversation.speeches.get(turn_id)
+            if room := speech.reply.ask.node if speech else self._conversation.room_of(turn.platform):
+                self._jobs.note_order(job, room)
 
     def _take_reply(self, turn_id: str, turn: _Watched, reply: str) -> None:
         if (cause := why_no_reply(reply)) is not None:
@@ -170,6 +188,8 @@ class Observer:
             self._reporter.abandon(turn_id)
         elif details.get("completed"):
             self._reporter.finish(turn_id, turn.reply)
+            if turn.job:
+                self._jobs.deliver_soon(turn.reply, turn.job)
         else:
             self._reporter.fail(turn_id)
 

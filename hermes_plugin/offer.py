@@ -1,4 +1,4 @@
-"""What the plugin adds to Hermes besides hooks: a platform, three tools and a slash command."""
+"""What the plugin adds to Hermes besides hooks: a platform, tools and a slash command."""
 
 import json
 import os
@@ -13,6 +13,10 @@ from .wording import PLATFORM_HINT
 _OFF = "the body is off; `embody doctor` says why"
 _NO_PLATFORM = "the gateway takes no asks"
 _TEXT = {"type": "string"}
+_ROOM = {
+    **_TEXT,
+    "description": "A room's name or id from embody_rooms, or all. Leave it out for the user's own room.",
+}
 # Spelt out, because importing the vocabulary would slow every Hermes command. A test compares them.
 MOODS = "neutral happy excited loving playful curious sad surprised concerned"
 EXPRESSIONS = (
@@ -31,12 +35,18 @@ _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
             "content": {**_TEXT, "description": "The text. For an image, the path of a local file."},
             "format": {**_TEXT, "enum": ["text", "markdown", "image"]},
             "hide": {"type": "boolean"},
+            "room": _ROOM,
         },
     ),
     "embody_say": (
         "Announce something aloud in the user's home. Not for your reply, which needs no tool.",
-        {"text": _TEXT, "urgent": {"type": "boolean", "description": "Speak even in night mode."}},
+        {
+            "text": _TEXT,
+            "urgent": {"type": "boolean", "description": "Speak even in night mode."},
+            "room": _ROOM,
+        },
     ),
+    "embody_rooms": ("List the rooms of the user's home in which you have a body.", {}),
 }
 
 
@@ -72,8 +82,10 @@ def offer_all(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
 def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
     def handle(arguments: dict[str, Any], session_id: object = None, **_: object) -> str:
         plugin = lifecycle.wait_for_body()
+        if plugin and name == "embody_rooms":
+            return json.dumps(plugin.actions.rooms(str(session_id)), ensure_ascii=False)
         error = plugin.actions.tool(name, arguments, str(session_id)) if plugin else _OFF
-        return json.dumps({"error": error} if error else {"ok": True})
+        return json.dumps({"error": error} if error else {"ok": True}, ensure_ascii=False)
 
     return handle
 

@@ -1,7 +1,6 @@
 """One Hermes process as a member of the persona."""
 
 import logging
-import re
 import threading
 from contextlib import suppress
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from embody_mqtt.agent.asks import AskQueue
+from embody_mqtt.agent.house import House
 from embody_mqtt.agent.replies import Replies
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.bus.loop import guarded
@@ -16,17 +16,16 @@ from embody_mqtt.config import load_config
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.member import Member
 from embody_mqtt.persona.mood import infer_mood
-from embody_mqtt.protocol import limits
-from embody_mqtt.protocol.commands import Say, Stop
-from embody_mqtt.protocol.messages import OpenAsk, Snapshot
+from embody_mqtt.protocol.commands import Stop
+from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.report import AgentVoice, Lack, Profile, Rank
 from embody_mqtt.protocol.vocabulary import State
-from embody_mqtt.protocol.wire import fresh_id
 
 from . import host
 from .actions import Actions
 from .conversation import Channel, Conversation
 from .inbox import Inbox
+from .jobs import Jobs
 from .labels import TOOL_LABELS
 from .lacks import find_lacks
 from .observer import Observer
@@ -38,7 +37,6 @@ log = logging.getLogger(__name__)
 _LAST_WORDS_SECONDS = 0.5
 _CHECK_SECONDS = 1
 _RECHECK_SECONDS = 30
-_CRON_WRAPPING = re.compile(r"\ACronjob Response: .*\n\(job_id: .*\n-+\n|\n\nTo stop or manage this job.*\Z")
 
 
 class Plugin:
@@ -61,8 +59,12 @@ class Plugin:
         self.conversation = Conversation(member, self._replies)
         self.questions = HermesQuestions(member, self.conversation)
         self._ask_queue = AskQueue(member, self._replies, self.conversation)
-        self._observer = Observer(member, Reporter(member, TOOL_LABELS), self.conversation, self.questions)
-        self.actions = Actions(member, self._observer.platforms.get)
+        self._house = House()
+        member.when_members_change.append(self._survey_house)
+        self._jobs = Jobs(member, self._replies, lambda: self._house, own_config.with_name("jobs"))
+        reporter = Reporter(member, TOOL_LABELS)
+        self._observer = Observer(member, reporter, self.conversation, self.questions, self._jobs)
+        self.actions = Actions(member, self._observer.platforms.get, lambda: self._house, self._room_of)
         member.on_command(Stop, self._stop_delegated_work)
         self._lacks: tuple[Lack, ...] = ()
         self._next_check = member.loop.alarm(self._report_lacks)
@@ -83,13 +85,12 @@ class Plugin:
     def detach(self, cause: str) -> None:
         self.call(partial(self._ask_queue.close, cause))
 
-    def deliver(self, message: str) -> None:
-        """A cron job's result is an announcement: it queues, and night mode holds it back."""
-        text = _CRON_WRAPPING.sub("", message).strip()[: limits.TEXT_BYTES // 4]
-        # Otherwise the job's own turn has said it.
-        if text and "cron" not in self._member.config.voice.speak_platforms:
-            self._member.send(Say.of({"text": text}))
-            self.call(lambda: self._replies.open(OpenAsk(id=fresh_id(), speak=False)).finish(text))
+    def deliver(self, message: str, job: str | None = None) -> None:
+        """Takes a scheduled job's result. It may wait for the disk."""
+        text, named = host.unwrap_job_result(message)
+        # Otherwise the job's own turn has handed it over.
+        if host.CRON not in self._member.config.voice.speak_platforms:
+            self._jobs.deliver(text, job or named)
 
     def log_first_failure(self) -> None:
         try:
@@ -104,7 +105,17 @@ class Plugin:
             self.call(partial(self._tell_how_it_ended, is_told))
             is_told.wait(give_up_at - monotonic())
         self.detach("Hermes has exited")
+        self._jobs.close()
         self._member.stop()
+
+    def _survey_house(self) -> None:
+        self._house = House.of(self._member.roster)
+
+    def _room_of(self, session: str) -> str | None:
+        """The room that asked, or that ordered the job."""
+        if job := host.job_of_session(session):
+            return self._jobs.room_of(job)
+        return self.conversation.room_of(self._observer.platforms.get(session))
 
     def _tell_how_it_ended(self, is_told: threading.Event) -> None:
         def look(snapshot: Snapshot | None) -> None:

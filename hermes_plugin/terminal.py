@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from embody_mqtt.agent.wording import PROMPT_PREFIX
 from embody_mqtt.protocol.commands import Attachment
 
 from . import host
@@ -13,6 +14,8 @@ class Terminal:
 
     def __init__(self, ctx: Any) -> None:
         self._inject, self._chat = ctx.inject_message, host.chat_of(ctx)
+        self._whereabouts: str | None = None
+        self._has_told = False
 
     def is_busy(self) -> bool:
         return host.is_chat_busy(self._chat)
@@ -20,8 +23,18 @@ class Terminal:
     def speaks_for_itself(self) -> bool:
         return host.chat_speaks(self._chat)
 
-    def submit(self, prompt: str, lesson: str | None, attachments: tuple[Attachment, ...]) -> None:
-        self._inject(f"{prompt}\n\n({lesson})" if lesson else prompt)
+    def submit(self, prompt: str, whereabouts: str, attachments: tuple[Attachment, ...]) -> None:
+        self._whereabouts = whereabouts
+        self._inject(prompt)
+
+    def before_turn(self, details: dict[str, Any]) -> None:
+        """The chat may make its agent anew for any turn, and a typed turn comes from no room."""
+        if details.get("platform") != self.platform_name:
+            return
+        words = self._whereabouts if PROMPT_PREFIX in str(details.get("user_message")) else None
+        if words or self._has_told:
+            self._has_told = bool(words)
+            host.tell_chat(self._chat, words)
 
     def interrupt(self) -> None:
         # The chat holds a `/stop` back for as long as its question is open.

@@ -124,7 +124,8 @@ def test_a_masked_command_from_real_hermes_can_only_be_denied(acp, masked):
 @pytest.mark.slow
 def test_real_hermes_answers_again_after_a_stop_during_a_tool(acp):
     hermes, spy = acp
-    spy.answer(spy.ask("my name is Ada"))
+    spy.answer(spy.ask("my name is Ada", node="den"))
+    assert 'in the room "den"' in hermes.model.wait_request("my name is Ada").prompt
     hermes.model.scripts["long"] = shell("touch begun; sleep 60")
     stopped = spy.ask("go @long")
     wait_until((hermes.workspace / "begun").exists, 90)

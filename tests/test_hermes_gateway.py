@@ -1,12 +1,14 @@
 """Bodies drive a real `hermes gateway run`, on real Mosquitto."""
 
 import base64
+import json
 import time
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
+from tests.peers.bare_room import room
 from tests.peers.brokers import Broker
 from tests.peers.embody import Running, embody, refusal
 from tests.peers.hermes import PATIENCE, Hermes
@@ -21,7 +23,7 @@ HERMES = {
     "tts": {"provider": "elevenlabs", "elevenlabs": {"voice_id": "minnie", "api_key": "SECRET_KEY"}},
     "memory": {"provider": "holographic", "nudge_interval": 0},
     "skills": {"creation_nudge_interval": 0},
-    "platform_toolsets": {"embody": ["terminal", "clarify", "memory", "delegation"]},
+    "platform_toolsets": {"embody": ["terminal", "clarify", "memory", "delegation", "cronjob"]},
 }
 
 
@@ -32,9 +34,14 @@ def session(tmp_path_factory):
         Broker.mosquitto(folder) as broker,
         Spy(broker.port) as spy,
         member(broker.url),
+        room(broker.url, "desk", "the study"),
+        room(broker.url, "pi-2", "Scullery"),
         Hermes(folder, broker.url, HERMES) as hermes,
     ):
-        hermes.install(agent={"trust_anonymous_broker": True, "allow_approve": True}, voice={"block": True})
+        hermes.install(
+            agent={"trust_anonymous_broker": True, "allow_approve": True},
+            voice={"block": True, "language": "de"},
+        )
         gateway = hermes.gateway()
         spy.wait_for_agent()
         yield SimpleNamespace(spy=spy, model=hermes.model, hermes=hermes, gateway=gateway, url=broker.url)
@@ -222,6 +229,35 @@ def test_the_agents_tools_move_the_body(live):
     assert live.spy.json("cmd/show")[0]["content"] == "data:image/png;base64,cG5n"
 
 
+def test_hermes_is_told_where_it_is_and_stores_none_of_it(live):
+    live.spy.answer(live.spy.ask("where am I", node="desk"))
+    live.spy.answer(live.spy.ask("and where now", node="pi-2", speak=False))
+    first, second = (str(live.model.wait_request(text).body["messages"]) for text in ("am I", "where now"))
+    assert all(words in first for words in ('"the study"', '"Assistant"', '"de"', "spoken aloud"))
+    assert '"Scullery"' in second and "the study" not in second and "spoken aloud" not in second
+    stored = wait_until(lambda: "and where now" in (kept := live.hermes.stored) and kept)
+    assert not any(words in stored for words in ("the study", "Scullery", "spoken aloud", "<<<VOICE"))
+
+
+def test_the_agents_tools_take_a_room(live):
+    calls = [
+        ("embody_say", {"text": each or "here", "room": each})
+        for each in ("", "the scullery", "all", "attic")
+    ]
+    live.model.scripts["rooms"] = Script(
+        calls=(*calls, ("embody_show", {"content": "x"}), ("embody_rooms", {}))
+    )
+    live.spy.answer(live.spy.ask("go @rooms", node="desk"))
+    said = {each["text"]: each["node"] for each in live.spy.json("cmd/say")}
+    assert said == {"here": "desk", "the scullery": "pi-2", "all": "all"}
+    assert live.spy.json("cmd/show")[0]["node"] == "desk"
+    unknown, _, rooms = (
+        json.loads(each["content"]) for each in live.model.requests[-1].body["messages"][-3:]
+    )
+    assert 'desk ("the study"), pi-2 ("Scullery"), all' in unknown["error"]
+    assert {"id": "pi-2", "name": "Scullery"} in rooms["rooms"] and rooms["user_is_in"] == "desk"
+
+
 def test_an_attachment_reaches_the_agent(live):
     note = {"name": "note.txt", "media_type": "text/plain", "data": base64.b64encode(b"milk").decode()}
     live.spy.answer(live.spy.ask("read this", attachments=[note]))
@@ -264,3 +300,22 @@ def test_a_killed_gateway_leaves_nobody_waiting_and_the_conversation_goes_on(liv
     assert spy.wait_json("cmd/say", PATIENCE)["text"] == REPLY
     # The new ask and the cron job: the turn that was cut off did not run again.
     assert len(live.model.requests) - asked_before == 2
+
+
+def test_a_job_answers_its_room_after_a_restart_and_waits_for_the_morning(live):
+    spy, hermes = live.spy, live.hermes
+    order = {"action": "create", "schedule": "2h", "prompt": "tell about the bread"}
+    live.model.scripts["order"] = Script(calls=(("cronjob", order),))
+    spy.answer(spy.ask("go @order", node="pi-2"))
+    job = json.loads(live.model.requests[-1].body["messages"][-1]["content"])["job_id"]
+    spy.answer(spy.ask("hello", node="desk"))
+    spy.send("cmd/sleep", "on")
+    spy.wait("state", "sleeping")
+    live.gateway.stop()
+    due = datetime.now(UTC).isoformat(timespec="seconds")
+    assert hermes.run("cron", "edit", job, "--schedule", due).returncode == 0
+    live.gateway = hermes.gateway()
+    wait_until(lambda: list(hermes.home.glob("embody-mqtt/jobs/waiting/*.json")), PATIENCE)
+    assert not spy.all("cmd/say")
+    spy.send("cmd/sleep", "off")
+    spy.wait_json("cmd/say", PATIENCE, text=REPLY, node="pi-2")

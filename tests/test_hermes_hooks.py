@@ -122,6 +122,17 @@ def test_asks_and_stop_reach_the_chat(live):
     spy.wait("state", "idle")
 
 
+def test_the_chat_is_told_an_asks_room_and_stores_none_of_it(live):
+    live.spy.answer(live.spy.ask("where am I", node="scullery"))
+    assert '"scullery"' in live.model.wait_request("where am I").body["messages"][0]["content"]
+    live.spy.wait("state", "idle")
+    live.spy.forget()
+    live.chat.type("typed at the desk")
+    assert "scullery" not in str(live.model.wait_request("typed at the desk").body["messages"])
+    states_until_idle(live.spy)
+    assert "where am I" in live.hermes.stored and "scullery" not in live.hermes.stored
+
+
 def test_a_stop_takes_the_chats_question_down(live):
     live.model.scripts["shape"] = Script(
         calls=(("clarify", {"question": "Which shape?", "choices": ["cube"]}),)

@@ -21,7 +21,7 @@ from embody_mqtt_hermes import host, offer
 from embody_mqtt_hermes.draft import Draft
 from embody_mqtt_hermes.inbox import HOOKS, Inbox
 from embody_mqtt_hermes.lacks import find_lacks
-from embody_mqtt_hermes.plugin import Body
+from embody_mqtt_hermes.plugin import Plugin
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -52,10 +52,10 @@ def hermes(mosquitto, tmp_path, monkeypatch):
         def hook(name, turn_id="1", **details):
             workers.submit(inbox.hook(name), turn_id=turn_id, session_id="s", **details).result()
 
-        body = Body(tmp_path, inbox)
+        plugin = Plugin(tmp_path, inbox)
         spy.wait("state", "idle")
-        yield SimpleNamespace(spy=spy, hook=hook, body=body)
-        body.close()
+        yield SimpleNamespace(spy=spy, hook=hook, plugin=plugin)
+        plugin.close()
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def asked(hermes):
         speaks_for_itself=lambda: False,
         submit=lambda prompt, *_: prompts.append(prompt),
     )
-    hermes.body.attach(channel)
+    hermes.plugin.attach(channel)
     hermes.spy.wait_for_agent()
     hermes.ask = hermes.spy.ask("hello")
     hermes.hook("pre_llm_call", platform="embody", user_message=wait_until(lambda: prompts)[0])
@@ -83,7 +83,7 @@ def test_tokens_start_the_speech_and_edits_do_not_repeat_them(asked):
     asked.hook("pre_tool_call", tool_name="terminal", tool_call_id="a")
     wait_until(lambda: asked.said() == "Let me look.\n\n")
     speech = asked.plugin.conversation.current_speech()
-    asked.body.call(partial(speech.show, "edit", "Let me look.", is_complete=True))
+    asked.plugin.call(partial(speech.show, "edit", "Let me look.", is_complete=True))
     asked.hook("on_stream_delta", delta="\n\nWell, ", iteration=2)
     wait_until(lambda: asked.said().endswith("Well, "))
     asked.hook("post_api_request", assistant_content_chars=14)
@@ -107,7 +107,7 @@ def test_each_question_of_one_call_shows_and_takes_the_plain_word(asked, provide
     asked.hook("pre_tool_call", tool_name="clarify", tool_call_id="a", args={"questions": []})
     for text, word in (("Colour?", "red"), ("Size?", "big")):
         choices = [f"{word} (Recommended)", "other"]
-        asked.body.call(partial(asked.body.needs.clarify, text, f"{text}\nType skip.", choices))
+        asked.plugin.call(partial(asked.plugin.needs.clarify, text, f"{text}\nType skip.", choices))
         wait_until(lambda text=text: asked.spy.question()["text"] == text)
         assert asked.spy.question()["choices"] == [word, "other"]
         asked.spy.send("cmd/answer", f"{asked.spy.question()['id']} {word}")
@@ -178,7 +178,7 @@ def test_doctor_names_what_a_running_hermes_lacks(hermes, provide, tmp_path, mon
     provide("gateway.run", _gateway_runner_ref=lambda: gateway)
     provide("hermes_cli.plugins", VALID_HOOKS={*HOOKS} - {"on_stream_delta", "subagent_start"})
     provide("tools.clarify_gateway", get_clarify_timeout=lambda: 1)
-    hermes.body.attach(SimpleNamespace())
+    hermes.plugin.attach(SimpleNamespace())
     wait_until(lambda: "streaming is off" in str(hermes.spy.members()))
     told = "\n".join(f"{each.text} {each.cure}" for each in doctor.probe(Setup(load_config(None))))
     for words in ("cannot answer questions", "hooks subagent_start", "set streaming.enabled true"):
@@ -213,8 +213,8 @@ def test_the_plugin_connects_through_a_dialler_that_resolves_the_source(mosquitt
     monkeypatch.setenv("EMBODY_MQTT_URL", mosquitto.url)
     with Spy(mosquitto.port) as spy:
         monkeypatch.setattr(socket, "create_connection", dial)
-        body = Body(tmp_path, Inbox())
+        plugin = Plugin(tmp_path, Inbox())
         try:
             spy.wait("state", "idle")
         finally:
-            body.close()
+            plugin.close()

@@ -8,7 +8,7 @@ from embody_mqtt.protocol.vocabulary import Expression, Mood
 from embody_mqtt_hermes import offer
 from embody_mqtt_hermes.draft import Draft
 from embody_mqtt_hermes.inbox import HOOKS, Inbox
-from embody_mqtt_hermes.plugin import Body
+from embody_mqtt_hermes.plugin import Plugin
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -19,7 +19,7 @@ def plugin(mosquitto, tmp_path, monkeypatch):
     monkeypatch.setenv("EMBODY_MQTT_URL", mosquitto.url)
     inbox = Inbox()
     with Spy(mosquitto.port) as spy:
-        body = Body(tmp_path, inbox)
+        body = Plugin(tmp_path, inbox)
         spy.wait("state", "idle")
         yield spy, lambda name, **details: inbox.hook(name)(turn_id="1", session_id="s", **details), body
         body.close()
@@ -48,7 +48,7 @@ def test_a_turn_that_failed_before_the_plugin_had_loaded_is_told_at_exit(mosquit
     inbox.hook("pre_llm_call")(turn_id="2")
     inbox.hook("api_request_error")(turn_id="2", retryable=False)
     with Spy(mosquitto.port) as spy:
-        Body(tmp_path, inbox).close()
+        Plugin(tmp_path, inbox).close()
         spy.wait("status", "offline")
         assert [event["event_type"] for event in spy.json("event")] == ["turn_failed"] * 2
 

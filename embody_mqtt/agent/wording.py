@@ -1,5 +1,7 @@
 """What any model is told about its body."""
 
+import json
+import re
 from collections.abc import Iterable
 
 from embody_mqtt.protocol.commands import Utterance
@@ -7,13 +9,22 @@ from embody_mqtt.protocol.commands import Utterance
 # Agents take `/yolo`, `--help` or a bare "yes" as orders to themselves. Behind this they are prose.
 PROMPT_PREFIX = "[home] "
 SPOKEN_HINT = (
-    "You are talking through your body in the user's home, and your words are spoken aloud. Answer in a few "
-    "short, plain sentences, with no Markdown, lists, code or URLs."
+    "Your reply will be spoken aloud, so answer in a few short, plain sentences, with no Markdown, lists, "
+    "code or URLs."
 )
+SHOWN_HINT = "Your reply will be shown as text. Keep it brief."
 VOICE_BLOCK_LESSON = (
     "Only a voice block is spoken. End every reply with exactly one: a line with <<<VOICE, then at most five "
     "plain spoken sentences with at most one question, then a line with VOICE>>>. Write nothing after it."
 )
+
+
+def quoted(name: str) -> str:
+    """A user's name for something, as a JSON string that it cannot break out of.
+
+    Agents read the file behind an `@`, and take the other signs for markup, so those are escaped too.
+    """
+    return re.sub(r"[@<>`]", lambda sign: f"\\u{ord(sign[0]):04x}", json.dumps(name, ensure_ascii=False))
 
 
 def with_past(text: str, past: Iterable[Utterance], characters: int) -> str:

@@ -80,6 +80,8 @@ class AcpAgent(Brain):
         self._turn: tuple[Request, _Words] | None = None
         self._updates, self._wants_new_session = 0, False
         self._is_hermes = False
+        # The session, and the whereabouts that it has been told.
+        self._told: tuple[str | None, str] | None = None
         self._starting = threading.Lock()
 
     def check(self) -> None:
@@ -157,6 +159,9 @@ class AcpAgent(Brain):
         pictures = [ImageContentBlock(data=each.data, mime_type=each.media_type) for each in request.images]
         if request.stopped.is_set():
             return False
+        # The protocol has no way past the agent's own history, so only a change is told.
+        if self._told != (self._session, request.whereabouts):
+            self._told, text = (self._session, request.whereabouts), request.with_whereabouts(text)
         response = await self._agent.prompt(
             session_id=self._session, prompt=[TextContentBlock(text=text), *pictures]
         )

@@ -31,6 +31,8 @@ class Request:
     # Set when nobody wants the answer any more.
     stopped: threading.Event
     progress: Progress
+    # The room, the persona's name, the language, and whether the reply will be spoken, in words for a model.
+    whereabouts: str = ""
 
     @property
     def prefixed(self) -> str:
@@ -45,6 +47,10 @@ class Request:
     def with_history(self) -> str:
         """For a program that remembers nothing."""
         return with_past(self.text, self.history, _PAST_CHARACTERS) if self.history else self.as_prose
+
+    def with_whereabouts(self, prompt: str) -> str:
+        """For an agent that takes nothing but a prompt."""
+        return f"{prompt}\n\n({self.whereabouts})" if self.whereabouts else prompt
 
 
 class Brain:

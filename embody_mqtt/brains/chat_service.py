@@ -9,7 +9,6 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from embody_mqtt.agent.refusals import safe_to_show
-from embody_mqtt.agent.wording import SPOKEN_HINT, VOICE_BLOCK_LESSON
 from embody_mqtt.brains import chat_replies
 from embody_mqtt.brains.brain import Brain, Request
 from embody_mqtt.brains.chat_replies import ServiceError
@@ -104,8 +103,7 @@ class ChatService(Brain):
             if settings.api_key
             else os.environ.get(self._variable or "", "").strip()
         )
-        prompt = settings.prompt or f"You are {config.persona.name}. {SPOKEN_HINT}"
-        self._prompt = f"{prompt} {VOICE_BLOCK_LESSON}" if config.voice.block else prompt
+        self._prompt = settings.prompt or f"You are {config.persona.name}."
 
     def check(self) -> None:
         if self._variable and not self._key:
@@ -184,7 +182,7 @@ class ChatService(Brain):
         ]
         content = [{"type": "text", "text": request.text}, *pictures] if pictures else request.text
         return [
-            {"role": "system", "content": self._prompt},
+            {"role": "system", "content": f"{self._prompt}\n\n{request.whereabouts}".strip()},
             # Some services refuse a conversation that holds an empty message.
             *(dict(each) for each in request.history if each.content.strip()),
             {"role": "user", "content": content},

@@ -27,8 +27,10 @@ def plain(printed: bytes | bytearray) -> str:
 
 
 class Run:
-    def __init__(self, argv: list[str], folder: Path | None, stopped: threading.Event) -> None:
-        self._argv, self._folder, self._stopped = argv, folder, stopped
+    def __init__(
+        self, argv: list[str], folder: Path | None, stopped: threading.Event, variables: dict[str, str]
+    ) -> None:
+        self._argv, self._folder, self._stopped, self._variables = argv, folder, stopped, variables
         # Both are complete once `output` has ended.
         self.status = 0
         self.end_of_stderr = b""
@@ -40,7 +42,7 @@ class Run:
                 self._argv,
                 cwd=self._folder,
                 # opencode believes this variable over its real folder.
-                env={**os.environ, "PWD": str(Path(self._folder or ".").absolute())},
+                env={**os.environ, **self._variables, "PWD": str(Path(self._folder or ".").absolute())},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -57,11 +57,16 @@ class Row(NamedTuple):
 HERMES_CLI, HERMES_AGENT = "hermescli", "hermes-agent"
 PROGRAMS = {
     "claude": Row(
-        "claude -p {text} --output-format stream-json --verbose --include-partial-messages",
+        "claude -p {text} --output-format stream-json --verbose --include-partial-messages "
+        "--append-system-prompt {whereabouts}",
         "--model {model}",
         reader=program_events.claude,
     ),
-    "codex": Row("codex exec --skip-git-repo-check --json {text}", "-m {model}", reader=program_events.codex),
+    "codex": Row(
+        "codex exec --skip-git-repo-check --json -c developer_instructions={whereabouts_toml} {text}",
+        "-m {model}",
+        reader=program_events.codex,
+    ),
     "opencode": Row("opencode run --format json {text}", "-m {model}", reader=program_events.opencode),
     "gemini": Row("gemini -p {text} --output-format stream-json", "-m {model}", reader=program_events.gemini),
     "paseo": Row("paseo send {target} {text} --json", remembers=True, answer_in=_paseo_answer),
@@ -116,15 +121,21 @@ class Program(Brain):
 
     def answer(self, request: Request) -> Iterator[str]:
         text = self._prompt(request)
+        # A lone word may be the answer to a question in the program's terminal.
+        is_lone_answer = self._row.remembers and len(text.split()) == 1
+        if self._name != "command" and "{whereabouts" not in self._row.argv and not is_lone_answer:
+            text = request.with_whereabouts(text)
         # These would run any later line that starts with a slash.
         text = " ".join(text.split()) if self._name in (HERMES_CLI, "orca") else text
         values = {
             "text": text,
             "model": self._settings.model,
             "target": self._settings.target,
+            "whereabouts": request.whereabouts,
+            "whereabouts_toml": json.dumps(request.whereabouts, ensure_ascii=False),
         }
         words = [
-            re.sub(r"\{(text|model|target)\}", lambda slot: values[slot[1]] or "", word)
+            re.sub(r"\{(\w+)\}", lambda slot: values.get(slot[1], slot[0]) or "", word)
             for word in self._words[1:]
         ]
         size, limit = max((len(os.fsencode(word)) for word in words), default=0), _longest_argument()
@@ -133,9 +144,9 @@ class Program(Brain):
                 f"the prompt has {size:,} bytes with its attachments, but a command line carries at most "
                 f"{limit:,} to {self._words[0]}; send less, or choose a chat service or acp as the brain"
             )
-        return self._answer_of(
-            Run([self._program(), *words], self._settings.folder, request.stopped), request
-        )
+        variables = {"EMBODY_WHEREABOUTS": request.whereabouts}
+        run = Run([self._program(), *words], self._settings.folder, request.stopped, variables)
+        return self._answer_of(run, request)
 
     def _prompt(self, request: Request) -> str:
         if self._name == "command" and not request.text.startswith("/"):

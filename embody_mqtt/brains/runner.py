@@ -7,10 +7,12 @@ from collections.abc import Callable
 from functools import partial
 
 from embody_mqtt.agent.asks import AskQueue
+from embody_mqtt.agent.house import House
 from embody_mqtt.agent.questions import Pending, Questions
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import may_approve
+from embody_mqtt.agent.whereabouts import whereabouts
 from embody_mqtt.brains.brain import Brain, Request
 from embody_mqtt.brains.reasoning import without_reasoning
 from embody_mqtt.errors import BrainError
@@ -41,6 +43,7 @@ class _Turn:
         self._member, self._reporter, self._questions = member, reporter, questions
         self.id, self.reply, self.stopped = reply.ask.id, reply, threading.Event()
         self.has_reached_brain = False
+        self.whereabouts = ""
         self._open: dict[str, tuple[Pending, Callable[[bool], object]]] = {}
 
     def start_tool(self, call_id: str, name: str) -> None:
@@ -101,6 +104,7 @@ class Runner:
 
     def start(self, ask: Ask, reply: ReplyStream) -> None:
         self._turn = turn = _Turn(self._member, self._reporter, self._questions, reply)
+        turn.whereabouts = whereabouts(self._member.config, House.of(self._member.roster), ask)
         self._reporter.begin(turn.id, _PLATFORM)
         self._time_limit.after(self._settings.timeout)
         threading.Thread(target=self._think_when_free, args=(turn, ask, self._history), daemon=True).start()
@@ -153,7 +157,8 @@ class Runner:
             else:
                 raise BrainError(f"this brain takes no {each.media_type}")
         # No command line can carry a NUL.
-        return Request(text.replace("\0", "\ufffd"), tuple(images), history, turn.stopped, turn)
+        text = text.replace("\0", "\ufffd")
+        return Request(text, tuple(images), history, turn.stopped, turn, turn.whereabouts)
 
     def _take(self, turn: _Turn | None) -> _Turn | None:
         """Ends the turn, if it is still the running one."""

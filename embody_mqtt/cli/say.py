@@ -2,14 +2,16 @@ from typing import Annotated
 
 import typer
 
-from embody_mqtt.cli.options import ConfigPath, NodeId, load
+from embody_mqtt.cli.options import ConfigPath, load
 from embody_mqtt.printable import printable
 from embody_mqtt.protocol.vocabulary import Mood
 
 
 def say(
     text: Annotated[str, typer.Argument(help="What to say. It may be Markdown.")],
-    node: NodeId = None,
+    node: Annotated[
+        str | None, typer.Option("--node", metavar="ID", help="The node of one room, or all.")
+    ] = None,
     urgent: Annotated[bool, typer.Option("--urgent", help="Say it next, even in night mode.")] = False,
     mood: Annotated[str | None, typer.Option(help=f"One of: {', '.join(Mood)}.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the sentences, and say nothing.")] = False,

@@ -19,6 +19,7 @@ _AGENT_KEYS = (
     ("home_assistant",),
     ("voice", "speak_platforms"),
     ("voice", "block"),
+    ("voice", "language"),
     ("leds", "states"),
     ("leds", "moods"),
     ("face", "theme"),

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
-from embody_mqtt.protocol.vocabulary import Expression, Mood, State, Zone
+from embody_mqtt.protocol.vocabulary import ALL_NODES, Expression, Mood, State, Zone
 from embody_mqtt.protocol.wire import (
     Id,
     Label,
@@ -127,6 +127,8 @@ class Show(Command):
     content: str = ""
     format: Word[Literal["text", "markdown", "image"]] = "text"
     hide: Switch = False
+    # Only the faces of this room. Without it, or with `all`, every face.
+    node: Id | None = None
 
     @model_validator(mode="after")
     def _check_content(self) -> Self:
@@ -137,6 +139,11 @@ class Show(Command):
         if not self.hide and self.format == "image" and not _IMAGE_URL.fullmatch(self.content):
             raise ValueError("content: an image must be a URL of the form data:image/png;base64,…")
         return self
+
+    @property
+    def room(self) -> str | None:
+        """None for every face."""
+        return None if self.node == ALL_NODES else self.node
 
     @property
     def ends_something(self) -> bool:

@@ -83,5 +83,5 @@ class Ability(StrEnum):
 NONE = "none"
 ONLINE = "online"
 OFFLINE = "offline"
-# As the `node` of `cmd/say` or `cmd/show`, it means every room. No node may have it as its id.
+# As the `node` of `cmd/say` or `cmd/show`, it means every room.
 ALL_NODES = "all"

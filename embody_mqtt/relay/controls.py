@@ -124,7 +124,10 @@ class Controls:
 
     def show(self) -> Response:
         fields = _body()
-        command = Show.of({"hide": fields.get("action") == "hide", **fields})
+        hides = fields.get("action") == "hide"
+        # A face takes down what it shows, and leaves another room's content alone.
+        node = self._feed.staged_for(room) if hides and (room := self._room()) else None
+        command = Show.of({"hide": hides, "node": node, **fields})
         stage.check(command)
         self._send(command)
         return jsonify(ok=True, showing=not command.hide)

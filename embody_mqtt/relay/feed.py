@@ -12,6 +12,7 @@ from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.relay.rooms import Rooms
 from embody_mqtt.relay.server import MAX_STREAMS
+from embody_mqtt.relay.stage import put_on_stage
 from embody_mqtt.relay.stream import Stream
 
 _LOST = Snapshot(state=State.AWAY).model_dump(mode="json") | {"state": "lost", "status": ""}
@@ -35,6 +36,10 @@ def _frame(document: bytes, event: str = "") -> bytes:
     return (b"event: %b\n" % event.encode() if event else b"") + b"data: %b\n\n" % document
 
 
+def _stage_frame(content: dict[str, str] | None) -> bytes:
+    return _frame(to_json({"show": content}))
+
+
 class Feed:
     def __init__(self, own_node: str) -> None:
         self.snapshot: Snapshot | None = None
@@ -42,7 +47,7 @@ class Feed:
         self.rooms = Rooms(own_node)
         # Told whether any face offers its browser's voice.
         self.on_speakers: Callable[[bool], object] = lambda _: None
-        self._stage = b""
+        self._stages: dict[str | None, bytes] = {}
         self._streams: dict[Stream, Viewer] = {}
         self._closed = False
         self._lock = threading.Condition()
@@ -73,12 +78,18 @@ class Feed:
             self._lock.wait_for(lambda: wanted(self.rooms), seconds)
             return self.rooms
 
-    def show_stage(self, content: dict[str, str] | None) -> None:
-        frame = _frame(to_json({"show": content}))
+    def show_stage(self, content: dict[str, str] | None, room: str | None = None) -> None:
+        frame = _stage_frame(content)
         with self._lock:
-            self._stage = frame if content else b""
-            for stream in self._streams:
-                stream.offer(frame)
+            put_on_stage(self._stages, room, frame if content else b"")
+            for stream, viewer in self._streams.items():
+                if self.rooms.follows(viewer.node, room):
+                    stream.offer(frame)
+
+    def staged_for(self, node: str | None) -> str | None:
+        """The room whose content a face of this node shows. None where that is for every face."""
+        with self._lock:
+            return next((room for room in reversed(self._stages) if self.rooms.follows(node, room)), None)
 
     def tell(self, data: object, event: str = "", to: Callable[[Viewer], bool] = lambda _: True) -> None:
         frame = _frame(to_json(data), event)
@@ -94,8 +105,11 @@ class Feed:
         """Makes it the face of this node, or a plain face."""
         with self._lock:
             if viewer := self._streams.get(stream):
+                before = self._stage(viewer)
                 self._streams[stream] = viewer = viewer._replace(node=node)
                 stream.offer(self._controls(viewer))
+                if (stage := self._stage(viewer)) != before:
+                    stream.offer(stage or _stage_frame(None))
 
     def open(self, request: HTTPRequest, viewer: Viewer) -> Stream | None:
         """A stream that starts with the present moment, or None when there is no room."""
@@ -104,7 +118,7 @@ class Feed:
             alike = sum(other.view_only == viewer.view_only for other in self._streams.values())
             if self._closed or alike >= MAX_STREAMS:
                 return None
-            stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage)
+            stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage(viewer))
             self._streams[stream] = viewer
             self.on_speakers(self.has_speaker)
             return stream
@@ -124,6 +138,9 @@ class Feed:
             self._closed = True
             for stream in self._streams:
                 stream.end()
+
+    def _stage(self, viewer: Viewer) -> bytes:
+        return self._stages.get(self.staged_for(viewer.node), b"")
 
     def _controls(self, viewer: Viewer) -> bytes:
         return _frame(to_json(self.rooms.controls(viewer.node)), "controls")

@@ -1,14 +1,15 @@
 """Turns `cmd/show` into what the page puts on its stage."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Show
 
+_Piece = TypeVar("_Piece")
 # One text at a time, so that the limits bound the whole process.
 _rendering = threading.Lock()
 
@@ -45,26 +46,39 @@ def staged(show: Show, refuse: Callable[[PayloadError], object] = lambda _: None
     return content | ({"format": "text"} if html is None else {"html": html})
 
 
+def put_on_stage(by_room: dict[str | None, _Piece], room: str | None, piece: _Piece) -> None:
+    """The newest comes last. What is for every room, under None, replaces all that came before."""
+    if room is None:
+        by_room.clear()
+    by_room.pop(room, None)
+    by_room[room] = piece
+    for oldest in [each for each in by_room if each][: -limits.MEMBERS]:
+        del by_room[oldest]
+
+
 class Stage:
     """Renders on a thread of its own, and skips whatever was replaced while it waited."""
 
     def __init__(
         self,
-        deliver: Callable[[dict[str, str] | None], object],
+        deliver: Callable[[dict[str, str] | None, str | None], object],
         refuse: Callable[[PayloadError], object] = lambda _: None,
     ) -> None:
         self._deliver, self._refuse = deliver, refuse
-        self._newest: deque[Show] = deque(maxlen=1)
+        # By room, in the order in which they came.
+        self._waiting: dict[str | None, Show] = {}
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(1, "embody-stage")
 
     def show(self, command: Show) -> None:
         with self._lock:
-            if not self._newest:
+            if not self._waiting:
                 self._worker.submit(self._render)
-            self._newest.append(command)
+            put_on_stage(self._waiting, command.room, command)
 
     def _render(self) -> None:
         with self._lock:
-            command = self._newest.pop()
-        self._deliver(staged(command, self._refuse))
+            command = self._waiting.pop(next(iter(self._waiting)))
+            if self._waiting:
+                self._worker.submit(self._render)
+        self._deliver(staged(command, self._refuse), command.room)

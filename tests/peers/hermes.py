@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import termios
@@ -213,6 +214,14 @@ class Hermes(contextlib.ExitStack):
     def _gateway_status(self):
         path = self.home / "gateway_state.json"
         return json.loads(path.read_text()) if path.exists() else {}
+
+    @property
+    def stored(self):
+        """All that Hermes keeps of its conversations, as text."""
+        with contextlib.closing(sqlite3.connect(self.home / "state.db")) as store:
+            rows = [store.execute(f"SELECT * FROM {each}").fetchall() for each in ("sessions", "messages")]
+        files = [path.read_text() for path in self.home.glob("sessions/*") if path.is_file()]
+        return str([rows, files])
 
     @property
     def log(self):
