@@ -6,6 +6,7 @@ import pytest
 from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE, Block
 from embody_mqtt.config import Config
 from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.errors import EngineError
 from embody_mqtt.speech.transcript import after_phrase, choice_meant, is_filler, is_yes
@@ -18,8 +19,12 @@ from embody_mqtt.voice.listening.wake_claims import Wakes, claim_delay
 class Room:
     def __init__(self, overhears=False, hurries=True, **options):
         config = Config.model_validate({"persona": {"wake_word": "Hey Jarvis"}, "voice_input": options})
-        self.turns = TurnTracker(config, self, overhears=overhears, hurries=hurries)
+        self.turns = TurnTracker(
+            config, self, choose_detector(config, self.judge), overhears=overhears, hurries=hurries
+        )
         self.now, self.done, self.jobs, self.wins, self.text = 100.0, [], [], True, None
+        # With no chance, there is no turn model.
+        self.finished_chance, self.is_joinable, self.chimes = None, False, 0
 
     def quiet(self, seconds, chance=0.0, may_be_echo=False, **how):
         for _ in range(round(seconds / BLOCK_SECONDS)):
@@ -54,8 +59,20 @@ class Room:
     def interrupt(self):
         self.interrupted_at = self.now
 
-    def deliver(self, text):
-        self.done.append(text)
+    def judge(self, pause):
+        pause.finished_chance = self.finished_chance
+
+    def chime(self):
+        self.chimes += 1
+
+    def may_join(self):
+        return self.is_joinable
+
+    def withdraw(self):
+        self.done.append("<withdraw>")
+
+    def deliver(self, text, joins):
+        self.done.append(f"<whole> {text}" if joins else text)
 
     def fail(self, problem, aloud):
         self.done.append((problem, aloud))
@@ -213,7 +230,7 @@ def test_a_request_with_a_few_pauses_is_still_transcribed_early():
 def test_it_listens_until_the_words_are_known_and_reports_a_failure():
     room = Room()
     room.turns.toggle(room.now)
-    room.say(None, then=2)
+    room.say(None, then=2.6)
     assert room.turns.is_listening and not room.turns.is_recording
     room.jobs[0].error = "no key"
     room.turns.review(room.now)
@@ -242,7 +259,7 @@ def test_a_bare_phrase_is_acknowledged_and_a_cough_does_not_use_up_the_wait(spel
 def test_a_command_that_the_recogniser_left_out_is_tried_again_without_the_phrase():
     room = Room(hurries=False)
     room.call()
-    room.say(None)
+    room.say(None, then=2.6)
     for text in ("Hey Jarvis.", "Lights on."):
         assert room.turns.is_listening
         room.jobs[-1].text = text

@@ -81,6 +81,7 @@ def room(broker, hearing, name, source, **voice_input):
         when_done=[],
         interrupt=interrupted.set,
         hold=lambda _: None,
+        chime=lambda: None,
         announce=lambda _: None,
     )
     with Listener(node, hearing, source, speaker) as listener, node.member:
@@ -199,3 +200,16 @@ def test_a_wake_phrase_does_not_join_up_across_a_break(hearing):
         return fired
 
     assert fires(is_broken=False) and not fires(is_broken=True)
+
+
+def test_keep_listening_opens_the_microphone_after_a_reply_that_asks_nothing(mosquitto, spy, hearing):
+    source = Source()
+    with room(mosquitto, hearing, "den", source, keep_listening=2) as den:
+        den.listener.toggle()
+        wait_until(lambda: source.is_recording)
+        source.say(COMMAND, since=time.monotonic())
+        spy.send("reply", {"id": spy.wait_json("cmd/ask", PATIENCE)["id"], "text": "Noon.", "final": True})
+        wait_until(lambda: not den.node.settings.listening, PATIENCE)
+        den.speaker.when_done[0]("Noon.")
+        wait_until(lambda: source.is_recording)
+        wait_until(lambda: not source.is_recording, PATIENCE)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Default(NamedTuple):
-    # "chat", "stt" and "tts" are models; "voice" is a voice.
+    # "chat", "stt", "tts" and "turn" are models; "voice" is a voice.
     kind: str
     service: str
     name: str
@@ -41,6 +41,7 @@ DEFAULTS = (
     Default("tts", "elevenlabs", "eleven_flash_v2_5", "2026-12-27", "elevenlabs 2.85.0, litellm 1.115.1"),
     Default("tts", "openai", "gpt-realtime-2.1-mini", "2026-12-27", "openai 3.76.1, litellm 1.115.1"),
     Default("tts", COMPATIBLE, "gpt-4o-mini-tts", "2026-12-27", "the aliases of compatible servers"),
+    Default("turn", "smart-turn", "pipecat-ai/smart-turn-v3", "2026-12-27", "pipecat-ai 1.19.0's file name"),
     Default("voice", "openai", "alloy", "2026-12-27", "openai 3.76.1"),
     Default("voice", "edge", "en-US-AriaNeural", "2026-12-27", "Hermes 0.19.0's default", "en"),
     Default("voice", "edge", "ko-KR-SunHiNeural", "2026-12-27", "other projects' lists of voices", "ko"),

@@ -1,8 +1,11 @@
 """The `voice_input` and `wakeword` sections: when the microphone is open."""
 
-from pydantic import Field
+import re
+from pathlib import Path
 
-from embody_mqtt.config.fields import File, Section
+from pydantic import Field, ValidationInfo, field_validator
+
+from embody_mqtt.config.fields import File, Section, beside_the_file
 from embody_mqtt.protocol.wire import Label
 
 
@@ -25,6 +28,15 @@ class VoiceInput(Section):
     barge_in: bool = False
     # hermes-embodiment's name for `stt.model`.
     stt_model: str | None = None
+
+    @field_validator("turn_model")
+    @classmethod
+    def _file_or_name(cls, given: str | None, info: ValidationInfo) -> str | None:
+        if given and given.endswith(".onnx"):
+            return str(beside_the_file(Path(given), info))
+        if given and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", given):
+            raise ValueError("name a file that ends in .onnx, or a model on the hub, as owner/name")
+        return given
 
 
 class Wakeword(Section):

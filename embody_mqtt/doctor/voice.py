@@ -113,6 +113,7 @@ def _recognition(config: Config) -> Iterator[Finding]:
         yield failure(str(error), "Correct that, or change stt.engine.")
         return
     yield ok(f"recognises speech with {recogniser.name}")
+    yield _end_of_turn(config)
     try:
         plan = plan_wake(config, recogniser)
         if plan.model:
@@ -125,3 +126,27 @@ def _recognition(config: Config) -> Iterator[Finding]:
         if plan.is_refused
         else ok(plan.description)
     )
+
+
+def _end_of_turn(config: Config) -> Finding:
+    from embody_mqtt.engines.turn_model import TurnModel, locate
+
+    if seconds := config.voice_input.closing_silence:
+        return ok(f"{seconds:g} s of silence ends a request, as voice_input.closing_silence says")
+    file, repository = locate(config)
+    without = "the words and silence decide when a request ends"
+    if repository and not file.exists():
+        return advice(
+            f"{without}, because the turn model {repository} has not been downloaded",
+            "`embody run` downloads it. With no way to the hub, name its file in voice_input.turn_model.",
+        )
+    try:
+        TurnModel(file)
+    except (EngineError, ImportError) as error:
+        cure = (
+            "Delete that file, to have it downloaded again."
+            if repository
+            else "Correct voice_input.turn_model."
+        )
+        return failure(f"{without}: {error}", cure)
+    return ok("the sound (Smart Turn) and the words decide when a request ends")

@@ -8,6 +8,7 @@ from embody_mqtt.bus.loop import Loop
 from embody_mqtt.config import Config
 from embody_mqtt.engines.stt import open_recogniser
 from embody_mqtt.engines.transcriber import Transcriber
+from embody_mqtt.engines.turn_model import SharedTurnModel
 from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
 from embody_mqtt.engines.wake import WakeDetector, wake_model_of
 from embody_mqtt.errors import EngineError
@@ -20,16 +21,19 @@ class Hearing:
         self._config = config
         self.recogniser = open_recogniser(config)
         self.transcriber = Transcriber(self.recogniser)
+        self.turn_model = SharedTurnModel(config)
         self._speech_model: SpeechModel | None = None
         self._loader = Loop("embody-hearing")
 
     def __enter__(self) -> Self:
         self._loader.start()
         self.transcriber.__enter__()
+        self.turn_model.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.transcriber.__exit__()
+        self.turn_model.__exit__()
         self._loader.stop()
 
     def load(self, when_done: Callable[[str | None], object]) -> None:
@@ -50,6 +54,7 @@ class Hearing:
         try:
             self._speech_model = self._speech_model or SpeechModel()
             self.recogniser.load()
+            self.turn_model.load()
         except (EngineError, ImportError) as error:
             when_done(str(error))
         else:

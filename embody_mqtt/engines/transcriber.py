@@ -26,6 +26,10 @@ class Job:
     text: str | None = None
     error: str | None = None
 
+    @property
+    def is_done(self) -> bool:
+        return self.text is not None or self.error is not None
+
 
 class _Entry(NamedTuple):
     room: object

@@ -11,6 +11,10 @@ from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS
 
 
+# The chime, and the time that it takes to leave the sound card and the room.
+_CHIME_SECONDS = 0.5
+
+
 class Heard(NamedTuple):
     block: Block
     # After the gain, and before the canceller.
@@ -31,7 +35,7 @@ class FrontEnd:
         self.speech, self.wake = speech, wake
         self._source, self._may_cancel = source, may_cancel
         self._canceller: Canceller | None = None
-        self._sounded_at = -inf
+        self._sounded_at = self._chimes_until = -inf
         self._is_told_what_plays = False
         self._choose_canceller()
 
@@ -47,21 +51,29 @@ class FrontEnd:
         if self._canceller:
             self._canceller.rest()
 
+    def note_chime(self, at: float) -> None:
+        """A tone passes for no speech, so the words that begin under it need not be taken for echo."""
+        self._chimes_until = at + _CHIME_SECONDS
+
     def note_played(self, samples: Samples, rate: int, at: float) -> None:
         self._is_told_what_plays = True
-        if samples.any():
+        if samples.any() and at >= self._chimes_until:
             self._sounded_at = at
         if self._canceller:
             self._canceller.note_played(samples, rate)
 
     def process(self, block: Block, gain: float, *, is_speaking: bool) -> Heard:
         self._choose_canceller()
-        if is_speaking and not self._is_told_what_plays:
+        is_chiming = block.at < self._chimes_until
+        if is_speaking and (is_chiming or not self._is_told_what_plays):
             self._sounded_at = block.at
         samples = block.samples if gain == 1 else (block.samples * gain).clip(-1, 1)
         cleaned = self._canceller.clean(samples) if self._canceller else samples
         is_sounding = block.at < self._sounded_at + TAIL_SECONDS
         is_free = self._canceller.is_reliable if self._canceller else self._source.cancels_echo
+        if is_chiming and not is_sounding and not is_free:
+            # A canceller that is still learning would take the first word out with the tone.
+            cleaned = samples
         fires = self.wake is not None and self.wake.fires(cleaned, None if cleaned is samples else samples)
         return Heard(
             Block(block.at, cleaned, is_sounding and not is_free), samples, is_sounding, is_free, fires

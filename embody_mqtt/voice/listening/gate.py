@@ -52,6 +52,9 @@ class EchoGate:
             self._speaking.remove(node)
             self._end(node, now)
 
+    def is_sounding(self, now: float) -> bool:
+        return bool(self._sounding(now, now))
+
     def said_phrase(self, phrase: str, began: float, ended: float) -> bool:
         return mentions(self._sounding(began, ended), phrase)
 

@@ -14,8 +14,10 @@ from embody_mqtt.audio.samples import Block, Samples
 from embody_mqtt.audio.transport import AudioSource
 from embody_mqtt.bus.loop import Action, Loop, guarded
 from embody_mqtt.bus.registration import Registration
+from embody_mqtt.conversation.lines import line
 from embody_mqtt.engines.hearing import Hearing
 from embody_mqtt.engines.transcriber import Job
+from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.errors import AudioError
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
@@ -26,7 +28,6 @@ from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.voice.listening.capture import Capture
 from embody_mqtt.voice.listening.front_end import FrontEnd
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS
-from embody_mqtt.voice.listening.lines import Line, lines_in
 from embody_mqtt.voice.listening.meter import LevelMeter
 from embody_mqtt.voice.listening.plan import plan_wake
 from embody_mqtt.voice.listening.sender import TranscriptSender
@@ -47,7 +48,7 @@ class Listener:
     def __init__(self, node: Node, hearing: Hearing, source: AudioSource, speaker: "Speaker | None") -> None:
         self._node, self._hearing, self._source, self._speaker = node, hearing, source, speaker
         self._options = node.config.voice_input
-        self._lines = lines_in(node.config.voice.language)
+        self._line = partial(line, node.config.voice.language)
         self._plan = plan_wake(node.config, hearing.recogniser)
         self._loop = Loop("embody-listener")
         self._capture = Capture(
@@ -59,14 +60,20 @@ class Listener:
             on_change=lambda problem: self._do(partial(self._on_capture, problem)),
             complain=self._complain,
         )
+        judge = partial(hearing.turn_model.judge, when_done=partial(self._post, self._review))
         self._turns = TurnTracker(
-            node.config, self, overhears=self._plan.by_transcript, hurries=hearing.recogniser.is_local
+            node.config,
+            self,
+            choose_detector(node.config, judge),
+            overhears=self._plan.by_transcript,
+            hurries=hearing.recogniser.is_local,
         )
         self._meter = LevelMeter()
         self._claims, self._sender = WakeClaims(node), TranscriptSender(node, self._complain)
         self._is_connected = self._is_speaking = self._is_muted = self._is_holding = False
         self._shown: bool | None = None
         self._undelivered = 0
+        self._follow_up_seconds = 0.0
         self._watched_until = self._heard_until = -inf
         self._tick = self._loop.alarm(partial(self._do, self._review))
         self._follow_up = self._loop.alarm(partial(self._do, self._open_follow_up))
@@ -91,7 +98,7 @@ class Listener:
             return f"not listening: {error}"
 
     def toggle(self) -> None:
-        """From any thread: start a recording that ends at the closing silence, or end the one that runs."""
+        """From any thread: start a recording that ends with the request, or end the one that runs."""
         self._post(lambda: self._turns.toggle(monotonic()) if self._can_record() else None)
 
     # The `TurnActions`.
@@ -116,7 +123,7 @@ class Listener:
     def acknowledge(self) -> None:
         wakeword = self._node.config.wakeword
         if self._speaker and wakeword.acknowledge:
-            self._speaker.announce(wakeword.acknowledgement or self._lines["woken"])
+            self._speaker.announce(wakeword.acknowledgement or self._line("woken"))
 
     def interrupt(self) -> None:
         self._follow_up.cancel()
@@ -124,13 +131,28 @@ class Listener:
             # Also between two sentences, or the next would be spoken into the recording.
             self._speaker.interrupt()
 
-    def deliver(self, text: str) -> None:
+    def chime(self) -> None:
+        if self._speaker and self._options.chime and (front_end := self._capture.front_end):
+            front_end.note_chime(monotonic())
+            self._speaker.chime()
+
+    def may_join(self) -> bool:
+        return self._sender.may_join and not self._is_speaking
+
+    def withdraw(self) -> None:
+        # The answer to the early half may be about to sound.
+        self.interrupt()
+        self._node.member.loop.call(self._sender.withdraw)
+
+    def deliver(self, text: str, *, joins: bool) -> None:
         def handed_over() -> None:
             self._undelivered -= 1
 
         self._undelivered += 1
         self._node.publish(topics.HEARD, Caption(text=text))
-        self._node.member.loop.call(partial(self._sender.deliver, text, partial(self._post, handed_over)))
+        self._node.member.loop.call(
+            partial(self._sender.deliver, text, partial(self._post, handed_over), joins=joins)
+        )
 
     def fail(self, problem: str, *, aloud: bool) -> None:
         self._complain(problem, "failed" if aloud else None)
@@ -181,13 +203,15 @@ class Listener:
         snapshot = self._node.member.snapshot
         has_choices = snapshot and snapshot.question and snapshot.question.kind is QuestionKind.CHOICE
         is_question = has_choices or sentence.rstrip("\"'”’») ").endswith(("?", "？", "؟"))
-        if is_question and self._options.follow_up and self._sender.is_in_conversation:
-            self._post(partial(self._follow_up.after, TAIL_SECONDS))
+        for_an_answer = self._options.wait_seconds if is_question and self._options.follow_up else 0
+        seconds = max(for_an_answer, self._options.keep_listening)
+        if seconds and self._sender.is_in_conversation:
+            self._post(partial(self._plan_follow_up, seconds))
 
-    def _complain(self, problem: str, line: Line | None = None) -> None:
+    def _complain(self, problem: str, line_key: str | None = None) -> None:
         self._node.report_problem(topics.node_command(self._node.id, PushToTalk.name), problem)
-        if self._speaker and line:
-            self._speaker.announce(self._lines[line])
+        if self._speaker and line_key:
+            self._speaker.announce(self._line(line_key))
 
     def _post(self, action: Action) -> None:
         self._loop.call(partial(self._do, action))
@@ -202,12 +226,13 @@ class Listener:
         is_recording = self._turns.is_recording
         is_waiting = front_end.wake is not None or self._plan.by_transcript
         may_barge_in = self._options.barge_in and self._is_speaking and front_end.removes_echo
-        is_needed = is_recording or is_waiting or may_barge_in or monotonic() < self._watched_until
+        is_in_turn = is_recording or self._turns.awaits_more
+        is_needed = is_in_turn or is_waiting or may_barge_in or monotonic() < self._watched_until
         self._capture.want(is_needed and not self._why_deaf(), is_recording=is_recording)
         if self._speaker and is_recording != self._is_holding:
             self._is_holding = is_recording
             self._speaker.hold(is_recording)
-        if is_recording:
+        if is_in_turn:
             self._tick.after(_TICK_SECONDS)
         is_listening = self._turns.is_listening or self._undelivered > 0
         if is_listening != self._shown:
@@ -245,14 +270,18 @@ class Listener:
         elif self._can_record():
             self._turns.press(button.ttl, monotonic())
 
+    def _plan_follow_up(self, seconds: float) -> None:
+        self._follow_up_seconds = seconds
+        self._follow_up.after(TAIL_SECONDS)
+
     def _open_follow_up(self) -> None:
         if not self._why_deaf():
-            self._turns.follow_up(monotonic())
+            self._turns.follow_up(monotonic(), self._follow_up_seconds)
 
     def _on_stop(self, stop: Stop) -> None:
         if stop.node in (None, self._node.id) and not stop.id:
             self._follow_up.cancel()
-            self._turns.dismiss()
+            self._turns.stop()
 
     def _watch(self) -> None:
         self._watched_until = monotonic() + WATCH_SECONDS

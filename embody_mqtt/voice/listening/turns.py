@@ -10,10 +10,12 @@ import numpy as np
 from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
 from embody_mqtt.config import Config
 from embody_mqtt.engines.transcriber import Job
+from embody_mqtt.engines.turn import USUAL_SILENCE, Silence, TurnDetector
 from embody_mqtt.speech.transcript import after_phrase, is_filler
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS, EchoGate
 from embody_mqtt.voice.listening.meter import loudness
 from embody_mqtt.voice.listening.recording import Cause, Recording
+from embody_mqtt.voice.listening.resumption import Resumption
 
 _PRE_ROLL_SECONDS = 1.5
 _PHRASE_SECONDS = 0.8
@@ -38,16 +40,26 @@ class TurnActions(Protocol):
     def wake(self) -> None: ...
     def acknowledge(self) -> None: ...
     def interrupt(self) -> None: ...
-    def deliver(self, text: str) -> None: ...
+    def chime(self) -> None: ...
+    def deliver(self, text: str, *, joins: bool) -> None:
+        """With `joins`, the text is the whole request, and replaces the one that was withdrawn."""
+
+    def may_join(self) -> bool: ...
+    def withdraw(self) -> None: ...
     def fail(self, problem: str, *, aloud: bool) -> None: ...
 
 
 class TurnTracker:
-    def __init__(self, config: Config, actions: TurnActions, *, overhears: bool, hurries: bool) -> None:
+    def __init__(
+        self, config: Config, actions: TurnActions, detector: TurnDetector, *, overhears: bool, hurries: bool
+    ) -> None:
         """It `overhears` to find the phrase in transcripts, and `hurries` to transcribe at each pause."""
         self.gate = EchoGate()
         self._options, self._phrase = config.voice_input, config.persona.wake_word
         self._actions, self._overhears, self._hurries = actions, overhears, hurries
+        self._detector = detector
+        self._plain_silence = Silence(config.voice_input.closing_silence or USUAL_SILENCE)
+        self._resumption: Resumption | None = None
         self._recent: deque[Block] = deque(maxlen=round(_MEMORY_SECONDS / BLOCK_SECONDS))
         self._recording: Recording | None = None
         self._transcribing: list[Recording] = []
@@ -58,11 +70,16 @@ class TurnTracker:
 
     @property
     def is_recording(self) -> bool:
-        return self._recording is not None and self._recording.cause is not Cause.OVERHEARD
+        return self._recording is not None and self._recording.is_addressed
 
     @property
     def is_listening(self) -> bool:
-        return self.is_recording or any(each.cause is not Cause.OVERHEARD for each in self._transcribing)
+        return self.is_recording or any(each.is_addressed for each in self._transcribing)
+
+    @property
+    def awaits_more(self) -> bool:
+        """A recording has ended, but its speaker may go on, so the microphone must stay open."""
+        return self._resumption is not None
 
     def press(self, ttl: float | None, now: float) -> None:
         if ttl and now < self._stuck_until:
@@ -72,6 +89,7 @@ class TurnTracker:
         if not recording or recording.cause is not Cause.BUTTON:
             self._actions.interrupt()
             recording = self._start(Cause.BUTTON, now, since=now - TAIL_SECONDS)
+            self._actions.chime()
         recording.released_at = now + ttl if ttl else inf
 
     def release(self, now: float) -> None:
@@ -85,14 +103,30 @@ class TurnTracker:
         else:
             self._actions.interrupt()
             self._start(Cause.ENTER, now, since=now)
+            self._actions.chime()
 
-    def follow_up(self, now: float) -> None:
+    def follow_up(self, now: float, seconds: float | None = None) -> None:
         if not self.is_listening:
-            self._start(Cause.INVITED, now, since=now)
+            self._start(Cause.INVITED, now, since=now, wait_until=now + seconds if seconds else None)
+            self._actions.chime()
+
+    def stop(self) -> None:
+        """The user has stopped the persona. What they stopped is not sent again."""
+        self.dismiss()
+        self._resumption = None
+        if self._recording and self._recording.sent:
+            self._drop_recording()
+        for recording in [each for each in self._transcribing if each.sent]:
+            recording.discard_job()
+            self._transcribing.remove(recording)
 
     def dismiss(self) -> None:
         """Stop listening, unless a hand asked for it."""
-        if self._recording and self._recording.cause in (Cause.WAKE, Cause.INVITED):
+        if (
+            self._recording
+            and self._recording.cause in (Cause.WAKE, Cause.INVITED)
+            and not self._recording.sent
+        ):
             self._drop_recording()
 
     def drop_everything(self) -> None:
@@ -101,17 +135,20 @@ class TurnTracker:
             recording.discard_job()
         self._transcribing.clear()
         self._recent.clear()
+        self._resumption = None
         self._era += 1
 
     def hear(self, block: Block, *, may_barge_in: bool = False) -> None:
         self._recent.append(block)
         if self._overhears and not self._recording:
             self._start(Cause.OVERHEARD, block.at, since=block.at)
-        if not self._recording and not may_barge_in:
+        if not self._recording and not self._resumption and not may_barge_in:
             return
         chance = self._actions.speech_chance(block.samples)
         if self._recording:
             self._recording.add(block, chance)
+        if self._resumption:
+            self._resumption.add(block, chance)
         self._talked_over = self._talked_over + 1 if may_barge_in and chance >= _BARGE_IN_CHANCE else 0
         if self._talked_over == _BARGE_IN_BLOCKS and not self.is_recording:
             self._actions.interrupt()
@@ -129,39 +166,71 @@ class TurnTracker:
                 self._actions.interrupt()
                 # Under our own voice the phrase comes out as other words, which would start the request.
                 self._start(Cause.WAKE, now, since=now - _PRE_ROLL_SECONDS).skips_phrase = over_own_voice
+                self._actions.chime()
 
         phrase = [block.samples for block in self._recent if block.at > now - _PHRASE_SECONDS]
         self._claim(now - _PHRASE_SECONDS, np.concatenate(phrase), on_win)
 
     def review(self, now: float) -> None:
         """Call it as time passes, and when a transcription has ended."""
+        if self._resumption:
+            self._review_resumption(self._resumption, now)
         if recording := self._recording:
-            is_over = recording.is_over(now, self._options.max_seconds)
-            is_behind = recording.cause is Cause.OVERHEARD and len(self._transcribing) >= _OVERHEARD_BACKLOG
-            is_due = is_over or (self._hurries and recording.is_worth_a_guess)
+            detector = self._detector_for(recording)
+            is_cut_off = recording.is_over(now, self._options.max_seconds)
+            is_over = is_cut_off or recording.is_finished(detector, now)
+            is_behind = not recording.is_addressed and len(self._transcribing) >= _OVERHEARD_BACKLOG
+            is_final = is_over or recording.seems_finished(detector)
+            is_due = is_final or (self._hurries and recording.is_worth_a_guess)
             if is_due and recording.has_speech and not recording.job and not is_behind:
-                self._transcribe(recording, is_final=is_over)
+                self._transcribe(recording, is_final=is_final)
+            if is_final and recording.job:
+                # A guess that no speech has followed is the transcript.
+                recording.job.is_final = True
             if is_over:
-                self._finish(recording, now)
-        while self._transcribing and (job := self._transcribing[0].job):
-            if job.text is None and job.error is None:
-                break
+                self._finish(recording, now, may_resume=not is_cut_off)
+        while self._transcribing and (job := self._transcribing[0].job) and job.is_done:
             self._understand(self._transcribing.pop(0), job, now)
+
+    def _detector_for(self, recording: Recording) -> TurnDetector:
+        """A bare wake phrase, and talk that is not for us, are no requests to wait for the rest of."""
+        if recording.is_addressed:
+            is_request = recording.cause is not Cause.WAKE or recording.goes_past_phrase
+        else:
+            is_request = bool(recording.job and after_phrase(recording.job.text or "", self._phrase))
+        return self._detector if is_request else self._plain_silence
+
+    def _review_resumption(self, resumption: Resumption, now: float) -> None:
+        recording = resumption.recording
+        is_unsent = recording in self._transcribing
+        may_join = recording.is_addressed if is_unsent else recording.sent and self._actions.may_join()
+        if self.gate.is_sounding(now):
+            # The answer is heard, and what the microphone hears from here on may be that.
+            self._resumption = None
+        elif resumption.has_speech and may_join:
+            if is_unsent:
+                self._transcribing.remove(recording)
+            else:
+                self._actions.withdraw()
+            self._drop_recording()
+            self._recording, self._resumption = resumption.reopen(), None
+        elif resumption.is_over(now) and not (resumption.has_speech and is_unsent):
+            self._resumption = None
 
     def _start(self, cause: Cause, now: float, *, since: float, wait_until: float | None = None) -> Recording:
         self._drop_recording()
+        if cause is not Cause.OVERHEARD:
+            self._resumption = None
         if wait_until is None:
             wait_until = inf if cause is Cause.OVERHEARD else now + self._options.wait_seconds
-        self._recording = recording = Recording(
-            cause, now, closing_silence=self._options.closing_silence or 0.5, wait_until=wait_until
-        )
+        self._recording = recording = Recording(cause, now, wait_until=wait_until)
         for block in self._recent:
             if block.at > since:
                 recording.add(block, self._actions.speech_chance(block.samples))
         return recording
 
     def _transcribe(self, recording: Recording, *, is_final: bool) -> None:
-        recording.job = Job(recording.samples, is_final, is_overheard=recording.cause is Cause.OVERHEARD)
+        recording.job = Job(recording.samples, is_final, is_overheard=not recording.is_addressed)
         self._actions.transcribe(recording.job)
 
     def _drop_recording(self) -> None:
@@ -169,20 +238,20 @@ class TurnTracker:
             self._recording.discard_job()
         self._recording = None
 
-    def _finish(self, recording: Recording, now: float) -> None:
+    def _finish(self, recording: Recording, now: float, *, may_resume: bool) -> None:
         self._recording = None
         if recording.cause is Cause.BUTTON and now < recording.released_at < inf:
             # A button that is held past the limit must come up before it counts again.
             self._stuck_until = recording.released_at
         if recording.job:
-            # A guess that no speech has followed is the transcript.
-            recording.job.is_final = True
             self._transcribing.append(recording)
+            if may_resume:
+                self._resumption = Resumption(recording)
 
     def _understand(self, recording: Recording, job: Job, now: float) -> None:
         cause, text = recording.cause, (job.text or "").strip()
         if job.error:
-            self._actions.fail(job.error, aloud=cause is not Cause.OVERHEARD)
+            self._actions.fail(job.error, aloud=recording.is_addressed)
             return
         command = after_phrase(text, self._phrase, was_heard=recording.holds_phrase)
         if cause is Cause.WAKE and command is None:
@@ -192,6 +261,11 @@ class TurnTracker:
             recording.skips_phrase = True
             self._transcribing.insert(0, recording)
             self._transcribe(recording, is_final=True)
+            return
+        if recording.sent:
+            # The early half has been withdrawn, so something must take its place, even after a cough.
+            whole = text if command is None else command
+            self._deliver(recording, recording.sent if is_filler(whole) else whole)
             return
         if cause is Cause.OVERHEARD and command is None:
             return
@@ -203,7 +277,7 @@ class TurnTracker:
         if (command is None and is_filler(text)) or self.gate.is_echo(command or text, *span):
             self._keep_waiting(recording, now)
         elif command is None:
-            self._actions.deliver(text)
+            self._deliver(recording, text)
         elif not self._overhears or cause in (Cause.BUTTON, Cause.ENTER):
             self._obey(recording, command, now)
         elif not self.gate.said_phrase(
@@ -219,10 +293,16 @@ class TurnTracker:
 
     def _obey(self, recording: Recording, command: str, now: float) -> None:
         if not is_filler(command):
-            self._actions.deliver(command)
+            self._deliver(recording, command)
         # Someone who only drew breath after the phrase is not talked over.
         elif not self.is_recording and not self._start(Cause.INVITED, now, since=recording.ended).has_speech:
+            if recording.cause is Cause.OVERHEARD:
+                self._actions.chime()
             self._actions.acknowledge()
+
+    def _deliver(self, recording: Recording, text: str) -> None:
+        joins, recording.sent = recording.sent is not None, text
+        self._actions.deliver(text, joins=joins)
 
     def _keep_waiting(self, recording: Recording, now: float) -> None:
         """A cough does not use up an invitation, and does not lengthen it."""
