@@ -45,14 +45,17 @@ def answers(spy, count):
 
 
 def test_a_request_waits_for_the_command_that_runs(session, den):
-    session.model.scripts["job"] = shell("until [ -e go ]; do sleep 0.1; done; touch done", reply="Saved.")
+    go, done = session.folder / "go", session.folder / "done"
+    session.model.scripts["job"] = shell(
+        f"until [ -e {go} ]; do sleep 0.1; done; touch {done}", reply="Saved."
+    )
     den.say("back up @job")
     den.sees("working", PATIENCE)
     den.say("will it @rain")
     wait_until(lambda: den.lines == ["queued"])
-    (session.folder / "go").touch()
+    go.touch()
     assert [each["text"] for each in answers(session.spy, 2)] == ["Saved.", "No rain."]
-    assert (session.folder / "done").exists()
+    assert done.exists()
 
 
 def test_stop_stops_it(session, den):
@@ -63,11 +66,12 @@ def test_stop_stops_it(session, den):
 
 
 def test_the_half_that_was_withdrawn_runs_no_command(session, den):
-    session.model.scripts["half"] = shell("touch half")
+    session.model.scripts["half"] = shell(f"touch {session.folder}/half")
     with session.model.hold("begin @half") as held:
         den.say("begin @half")
         held.wait()
         den.resume()
-        den.say("begin, or rather, will it @rain", joins=True)
-        half, whole = answers(session.spy, 2)
+        den.sees("idle", PATIENCE)
+    den.say("begin, or rather, will it @rain", joins=True)
+    half, whole = answers(session.spy, 2)
     assert half["stopped"] and whole["text"] == "No rain." and not (session.folder / "half").exists()
