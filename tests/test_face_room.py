@@ -173,6 +173,7 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         kitchen.page.evaluate("buffers.length = 0")
         with saying(house, ONE_BREATH, **rooms):
             assert "weather" in asked(house, "Still sunny.")
+        wait_until(lambda: len(spy.all("cmd/ask")) > 1, PATIENCE)
         winner = spy.json("cmd/ask")[1]["node"]
         spy.wait_json(f"nodes/{winner}/said", PATIENCE, text="Still sunny.")
         until(rooms.pop(winner), "buffers.length")
