@@ -69,6 +69,22 @@ def test_output_that_reaches_the_cap_is_redone_in_full(recogniser, monkeypatch):
     assert plain(recogniser.transcribe(read_audio(WEATHER))) == "what's the weather like in new york"
 
 
+def test_only_a_longer_request_gets_a_beam_search(recogniser, monkeypatch):
+    decode, beams = recogniser._decode, []
+    monkeypatch.setattr(recogniser, "_decode", lambda *given: beams.append(given[-1]) or decode(*given))
+    recogniser.transcribe(read_audio(DOOR))
+    assert beams == [1]
+    text = recogniser.transcribe(np.concatenate([read_audio(DOOR), read_audio(WEATHER)]))
+    assert beams == [1, 5] and "front door" in text.lower() and "New York" in text
+
+
+def test_a_command_that_the_beam_search_doubles_is_heard_once(recogniser, monkeypatch):
+    # On this clip it gives "lock the front door lock the front door".
+    monkeypatch.setattr(whisper, "_BEAM_FROM_SECONDS", 0)
+    monkeypatch.delattr(whisper.Whisper, "_in_full_windows")
+    assert plain(recogniser.transcribe(read_audio(DOOR))) == "lock the front door"
+
+
 def test_the_spectrogram_is_faster_whispers():
     samples, theirs = read_audio(DOOR), FeatureExtractor()
     expected = theirs(samples, padding=0)

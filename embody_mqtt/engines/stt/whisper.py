@@ -21,6 +21,9 @@ _WINDOW_MARGIN = 2
 _TOKENS_A_SECOND = 12
 _SPARE_TOKENS = 16
 _LOOPING_COMPRESSION = 2.4
+# A beam search hears longer requests better. On a short command it is only slower, and apt to loop.
+_BEAM = 5
+_BEAM_FROM_SECONDS = 2.3
 _NO_SPEECH_PROBABILITY = 0.6
 
 
@@ -28,6 +31,12 @@ def _starts_over(text: str) -> bool:
     """A command that comes out twice would be obeyed twice. A person who repeats it only costs time."""
     openings = [re.findall(r"\w+", sentence.lower())[:3] for sentence in re.split(r"[.?!。]\s", text)]
     return openings[0] in openings[1:]
+
+
+def _repeats_opening(text: str) -> bool:
+    """Stricter than `_starts_over`, since a beam search may repeat a sentence with no full stop between."""
+    words = re.findall(r"\w+", text.lower())
+    return any(words[at : at + 2] == words[:2] for at in range(1, len(words)))
 
 
 class Whisper(Recogniser):
@@ -75,8 +84,6 @@ class Whisper(Recogniser):
 
         Whisper pads everything to 30 s, and encoding that padding is most of the cost of a command.
         """
-        from faster_whisper.transcribe import get_compression_ratio
-
         from embody_mqtt.engines.stt.spectrogram import log_mel
 
         seconds = len(samples) / RATE
@@ -84,12 +91,23 @@ class Whisper(Recogniser):
         if window > _FULL_WINDOW:
             return None
         features = log_mel(samples, self._model.feature_extractor.mel_filters, window)
+        encoded = self._model.encode(features)
+        if seconds >= _BEAM_FROM_SECONDS:
+            text = self._decode(encoded, seconds, _BEAM)
+            if text is not None and not _repeats_opening(text):
+                return text
+        return self._decode(encoded, seconds, 1)
+
+    def _decode(self, encoded: object, seconds: float, beam: int) -> str | None:
+        """None if the result cannot be trusted."""
+        from faster_whisper.transcribe import get_compression_ratio
+
         most_tokens = _SPARE_TOKENS + int(seconds * _TOKENS_A_SECOND)
         # Timestamps stay on: without them, a short window makes the decoder repeat the sentence.
         (result,) = self._model.model.generate(
-            self._model.encode(features),
+            encoded,
             [self._tokenizer.sot_sequence],
-            beam_size=1,
+            beam_size=beam,
             # CTranslate2 generates at most half of this.
             max_length=min(2 * most_tokens, self._model.max_length),
             suppress_tokens=self._suppressed,
