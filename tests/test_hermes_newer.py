@@ -107,7 +107,7 @@ def test_each_question_of_one_call_shows_and_takes_the_plain_word(asked, provide
     asked.hook("pre_tool_call", tool_name="clarify", tool_call_id="a", args={"questions": []})
     for text, word in (("Colour?", "red"), ("Size?", "big")):
         choices = [f"{word} (Recommended)", "other"]
-        asked.plugin.call(partial(asked.plugin.needs.clarify, text, f"{text}\nType skip.", choices))
+        asked.plugin.call(partial(asked.plugin.questions.clarify, text, f"{text}\nType skip.", choices))
         wait_until(lambda text=text: asked.spy.question()["text"] == text)
         assert asked.spy.question()["choices"] == [word, "other"]
         asked.spy.send("cmd/answer", f"{asked.spy.question()['id']} {word}")
