@@ -33,7 +33,7 @@ from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
 from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
 
 _CONFIG = Config.model_validate({"stt": {"threads": 1}})
-_THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.98)
+_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 _WHOLE, _NO_EARLY_HALF = 0.95, 0.6
 _FRAME = RATE // 100
 # How far a recording's edges may lie inside the request's, in blocks.
@@ -117,14 +117,14 @@ class Room:
 
     def run(self) -> Outcome:
         self._turns.toggle(0)
-        for self._number, samples in enumerate(self._request.blocks):
-            at = (self._number + 1) * BLOCK_SECONDS
+        for number, samples in enumerate(self._request.blocks):
+            at = (number + 1) * BLOCK_SECONDS
             while self._due and (first := min(self._due, key=lambda each: each[0]))[0] <= at:
                 self._due.remove(first)
                 self._now = first[0]
                 first[1]()
                 self._turns.review(self._now)
-            self._now = at
+            self._now, self._number = at, number
             self._turns.hear(Block(at, samples))
         _, _, began, ended = self._request
         is_whole = self._asked[0] <= began + _SLACK and self._asked[1] >= ended - _SLACK
@@ -134,7 +134,8 @@ class Room:
         return self._request.speech_chances[self._number]
 
     def transcribe(self, job: Job) -> None:
-        self._span = self._number + 1 - len(job.samples) // BLOCK, self._number
+        first = int((self._request.blocks == job.samples[:BLOCK]).all(axis=1).argmax())
+        self._span = first, first + len(job.samples) // BLOCK - 1
         self._due.append((max(self._now, self._recogniser_free_at), partial(self._begin, job)))
 
     def _begin(self, job: Job) -> None:
@@ -183,7 +184,8 @@ def score(
     waits = [each.wait for each in outcomes if each.is_whole] or [math.nan]
     print(
         f"{name}: of {len(outcomes)}, {whole} whole and {clean} with no early half; the ask follows the last "
-        f"word by a median of {statistics.median(waits):.2f} s, and by over 1.1 s in {sum(each > 1.1 for each in waits)}",
+        f"word by a median of {statistics.median(waits):.2f} s, "
+        f"and by over 1.1 s in {sum(each > 1.1 for each in waits)}",
         flush=True,
     )
     return whole / len(outcomes), clean / len(outcomes)

@@ -124,6 +124,17 @@ def test_a_bare_phrase_is_acknowledged_and_a_question_opens_a_follow_up(house):
     assert "weather" in asked(house)
 
 
+def test_a_request_with_a_pause_in_the_middle_reaches_the_agent_whole(house):
+    # After "What's the weather like".
+    cut = RATE * 11 // 10
+    house.desk.say(np.concatenate([WAKE, COMMAND[RATE // 4 : cut], np.zeros(RATE), COMMAND[cut:]]))
+    while "york" not in (text := asked(house)):
+        pass
+    *halves, whole = house.spy.json("cmd/ask")
+    assert "weather" in text and "jarvis" not in text and "york" in whole["text"].lower()
+    assert [each["id"] for each in halves] == [each["id"] for each in house.spy.json("cmd/stop")]
+
+
 def test_speech_answers_a_clarifying_question(house):
     given = []
     house.agent.call(lambda: house.agent.questions.choice("What shall I look up?", [], given.append, 600))

@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from faster_whisper import decode_audio
 
 from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE, Block
 from embody_mqtt.config import Config, load_config
@@ -15,7 +16,7 @@ from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.voice.listening.front_end import FrontEnd
 from embody_mqtt.voice.speaking.chime import chime
-from tests.peers.listening_node import clip
+from tests.peers.listening_node import ROOT, clip
 from tests.peers.waiting import wait_until
 from tests.test_listening_rooms import Source, blocks_of
 
@@ -28,9 +29,9 @@ def config_with(**voice_input):
 
 def test_the_model_tells_a_whole_question_from_its_start():
     model = TurnModel(locate(Config())[0])
-    loud = np.flatnonzero(abs(COMMAND) > 0.1 * abs(COMMAND).max())
-    start = COMMAND[: loud[0] + (loud[-1] - loud[0]) // 2]
-    assert model.finished_chance(COMMAND) >= SURELY_FINISHED > model.finished_chance(start)
+    whole = decode_audio(str(ROOT / "tests/data/commands/what's the weather like in New York.wav"))
+    whole = whole[RATE * 4 // 10 :]
+    assert model.finished_chance(whole) >= SURELY_FINISHED > model.finished_chance(whole[: RATE * 11 // 10])
 
 
 def test_a_slow_download_holds_nothing_up_and_the_model_is_used_once_it_is_here(tmp_path, monkeypatch):
@@ -70,7 +71,7 @@ def test_a_file_is_found_beside_the_configuration_and_anything_else_is_a_name_on
     (file := tmp_path / "config.yaml").write_text("voice_input: {turn_model: models/turn.onnx}")
     assert locate(load_config(file)) == (tmp_path / "models" / "turn.onnx", None)
     file.write_text("voice_input: {turn_model: smart turn}")
-    with pytest.raises(ConfigError, match="ends in .onnx"):
+    with pytest.raises(ConfigError, match="owner/name"):
         load_config(file)
 
 

@@ -14,11 +14,11 @@ _OPEN = {
 }
 # These can end a question: "What is it set to?"
 _OPEN_IN_A_STATEMENT = {"en": "of to with for from at into about as is are some"}
-_TRAILING_OFF = (",", "-", "–", "—", "...", "…", ":", ";", "、", "，")  # noqa: RUF001
+_TRAILING_OFF = (",", "-", "–", "—", "...", "…", ":", ";", "、", "，")
 
 
 def ends_open(text: str, language: str) -> bool:
-    text, language = text.strip().replace("’", "'"), language[:2].lower()  # noqa: RUF001
+    text, language = text.strip().replace("’", "'"), language[:2].lower()
     words = re.findall(r"\w+(?:['-]\w+)*", text)
     # A cough or a hum alone starts no sentence.
     if not words or is_filler(text):

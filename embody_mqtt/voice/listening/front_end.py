@@ -10,7 +10,6 @@ from embody_mqtt.engines.vad import SpeechDetector
 from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS
 
-
 # The chime, and the time that it takes to leave the sound card and the room.
 _CHIME_SECONDS = 0.5
 
