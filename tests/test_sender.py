@@ -197,6 +197,37 @@ def test_at_an_approval_a_request_waits_and_no_stops(home):
     wait_until(lambda: home.agent.stopped == ["Clean up."])
 
 
+@pytest.mark.parametrize("is_in_flight", [False, True])
+def test_the_answer_to_a_withdrawn_half_is_never_said(home, is_in_flight):
+    home.begin("Will it rain")
+    if not is_in_flight:
+        home.agent.finish("Not today.")
+        wait_until(home.den.unsaid)
+    half = home.agent.reply.ask.id
+    home.den.resume()
+    home.settle()
+    if is_in_flight:
+        home.spy.send("reply", {"id": half, "seq": 1, "text": "Not today.", "final": True, "node": "den"})
+        home.settle()
+    assert not home.den.unsaid()
+
+
+def test_the_tools_answer_is_said_before_the_one_that_waited(home):
+    home.begin("Back it up.")
+    home.agent.write("Let me look. ")
+    home.agent.show("working")
+    wait_until(lambda: home.den.unsaid() and home.den.member.snapshot.tool == "terminal")
+    # As the wake word does.
+    home.den.speech.cancel(lambda _: True)
+    home.den.say("Will it rain?")
+    home.agent.show("thinking")
+    home.agent.finish("It is saved.")
+    home.agent.next()
+    home.agent.finish("No rain.")
+    wait_until(lambda: "No rain." in home.den.unsaid())
+    assert home.den.unsaid() == "It is saved. No rain."
+
+
 STOPS = "Stop.|stop it, please|Oh, never mind!|Stop, stop, stop|그만해.|취소해줘|Hör auf!|Arrête.|Olvídalo."
 REQUESTS = "Stop the music.|Cancel my meeting.|Don't stop.|Find the bus stop|No.|Please.|음악 멈춰|"
 

@@ -10,7 +10,7 @@ from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, Say, Stop
 from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
-from embody_mqtt.protocol.vocabulary import ALL_NODES
+from embody_mqtt.protocol.vocabulary import ALL_NODES, NONE
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
 from embody_mqtt.speech.speech_queue import Utterance
@@ -20,6 +20,7 @@ MOST_WAITING = 20
 _PAUSE_SECONDS = 0.5
 # And after this long, what there is gets said, and announcements need wait no longer.
 _SILENCE_SECONDS = 5
+_IDS_KEPT = 64
 
 
 class SpeechOutlet(Protocol):
@@ -60,6 +61,12 @@ class SpeechSelector:
         self._reader = ReplyReader(block=member.config.voice.block)
         self._reply = self._question = Utterance()
         self._is_reply_awaited = False
+        self._reply_id: str | None = None
+        # The open reply has had no piece since a tool ran.
+        self._awaits_tool = False
+        # The asks that waited their turn, and those that were stopped by their id.
+        self._queued: deque[str] = deque(maxlen=_IDS_KEPT)
+        self._withdrawn: deque[str] = deque(maxlen=_IDS_KEPT)
         self._question_id: str | None = None
         self._shown_id: str | None = None
         self._pause = member.loop.alarm(self._on_pause)
@@ -76,20 +83,30 @@ class SpeechSelector:
         return not self._is_reply_awaited and self._reply.has_sounded
 
     def _on_ask(self, ask: Ask) -> None:
+        is_busy = any(each.asks for each in self._member.roster.live.values())
+        if ask.id and ask.node and is_busy and not ask.interrupt:
+            self._queued.append(ask.id)
         if ask.speak and self._is_ours(ask.node):
             self._is_reply_awaited = True
 
     def _on_reply(self, _topic: str, reply: Reply) -> None:
-        if self._shown_id:
+        if reply.id in self._withdrawn:
+            return
+        if self._shown_id or self._awaits_tool:
             self._resume()
+        if reply.id == self._reply_id:
+            self._awaits_tool = self._is_tool_running()
         if self._reply.is_cancelled:
             self._reader.drop()
         if reply.id != self._reader.open_id and not self._is_ours(reply.node) and not reply.stopped:
             return
+        lets_finish = reply.id in self._queued and not self._reader.open_id
         if not (reading := self._reader.read(reply)):
             return
         if reading.cuts_off:
-            self._outlet.cancel(lambda each: each is self._reply)
+            if not lets_finish:
+                self._outlet.cancel(lambda each: each is self._reply)
+            self._reply_id, self._awaits_tool = reply.id, self._is_tool_running()
             if reply.stopped:
                 return
             self._reply, self._is_reply_awaited = Utterance(node=reply.node, is_open=True), False
@@ -98,8 +115,12 @@ class SpeechSelector:
         self._pause.at(monotonic() + _PAUSE_SECONDS)
         self._silence.at(monotonic() + _SILENCE_SECONDS)
 
+    def _is_tool_running(self) -> bool:
+        snapshot = self._member.snapshot
+        return snapshot is not None and snapshot.tool != NONE
+
     def _resume(self) -> None:
-        """Whoever cut in to answer a question still wants the rest of the reply."""
+        """Whoever cut in to answer a question, or while a tool ran, still wants the rest of the reply."""
         if self._reply.is_cancelled and self._reader.open_id:
             self._reply = Utterance(node=self._reply.node, is_open=True, has_sounded=self._reply.has_sounded)
             self._outlet.add(self._reply)
@@ -140,6 +161,7 @@ class SpeechSelector:
     def _on_snapshot(self, snapshot: Snapshot | None) -> None:
         """A question that has been answered is not read to its end."""
         if snapshot:
+            self._awaits_tool |= snapshot.tool != NONE
             before, self._shown_id = self._shown_id, snapshot.question.id if snapshot.question else None
             if before and before != self._shown_id:
                 self._resume()
@@ -147,8 +169,13 @@ class SpeechSelector:
                     self._outlet.cancel(lambda each: each is self._question)
 
     def _on_stop(self, stop: Stop) -> None:
-        # A stop for one ask reaches us as the end of its reply.
-        if not stop.id:
+        if stop.id:
+            # The agent may have finished already, and then it has nothing to stop.
+            self._withdrawn.append(stop.id)
+            if stop.id == self._reply_id:
+                self._outlet.cancel(lambda each: each is self._reply)
+                self._reader.drop()
+        else:
             is_for_all = self._node_id is None or stop.node in (None, ALL_NODES, self._node_id)
             self._outlet.cancel(lambda each: is_for_all or stop.node == each.node)
             if self._reply.is_cancelled:
