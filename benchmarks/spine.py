@@ -18,7 +18,7 @@ from queue import SimpleQueue
 
 from benchmarks.measure import BareClient, Scorecard, bare_hop, interleaved_medians
 from embody_mqtt_hermes.inbox import Inbox
-from embody_mqtt_hermes.plugin import Body
+from embody_mqtt_hermes.plugin import Plugin
 from tests.peers.brokers import Broker
 from tests.peers.embody import Serving
 
@@ -91,7 +91,7 @@ def main() -> int:
         ):
             os.environ.update(EMBODY_MQTT_URL=ours.url, XDG_CONFIG_HOME=name, XDG_STATE_HOME=name)
             inbox = Inbox()
-            body = Body(folder, inbox)
+            body = Plugin(folder, inbox)
             hook = tool_hooks(inbox)
             measure_latency(card, ours, hook)
             measure_cost(card, "broker up", hook, bare)

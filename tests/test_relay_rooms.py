@@ -85,6 +85,10 @@ def test_names_in_other_scripts_stay_apart():
     assert room_id("Кухня") == room_id("кухня")
 
 
+def test_no_tab_gets_the_id_that_means_every_room():
+    assert room_id("All") != "all"
+
+
 def test_a_second_tab_takes_over_and_a_reconnect_does_not_take_it_back():
     with serve() as (_, port, host), Tab(port, "Living Room") as first:
         assert (first.room["node"], first.room["name"]) == ("living-room", "Living Room")

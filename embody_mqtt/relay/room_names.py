@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.vocabulary import ALL_NODES
 from embody_mqtt.protocol.wire import one_line
 
 # With a hyphen and the hash, this fits an id.
@@ -26,6 +27,6 @@ def room_id(name: str) -> str:
     folded = unicodedata.normalize("NFKD", name.casefold())
     plain = re.sub("['\u2019\u0300-\u036f]", "", folded).lower()
     slug = re.sub(r"[^a-z0-9_]+", "-", plain).strip("-")
-    if slug and plain.isascii() and len(slug) <= limits.LABEL_CHARACTERS:
+    if slug not in ("", ALL_NODES) and plain.isascii() and len(slug) <= limits.LABEL_CHARACTERS:
         return slug
     return f"{slug[:_SLUG_CHARACTERS] or 'room'}-{sha256(folded.encode()).hexdigest()[:8]}"
