@@ -70,6 +70,7 @@ def test_output_that_reaches_the_cap_is_redone_in_full(recogniser, monkeypatch):
 
 
 def test_only_a_longer_request_gets_a_beam_search(recogniser, monkeypatch):
+    recogniser.load()
     decode, beams = recogniser._decode, []
     monkeypatch.setattr(recogniser, "_decode", lambda *given: beams.append(given[-1]) or decode(*given))
     recogniser.transcribe(read_audio(DOOR))
