@@ -92,6 +92,14 @@ def test_a_half_that_is_still_being_transcribed_is_never_sent():
     assert room.done == ["Tea with milk."] and not room.jobs[0].is_wanted
 
 
+@pytest.mark.parametrize("start", ["", "Um."])
+def test_a_start_with_no_words_in_it_does_not_end_the_request(start):
+    room = begun()
+    room.say(start, 0.2, then=1)
+    room.say("Can I get tea?")
+    assert room.done == ["Can I get tea?"]
+
+
 def test_a_cough_that_withdrew_a_request_does_not_lose_it():
     room = begun()
     room.say("Tea.", then=1)

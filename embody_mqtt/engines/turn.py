@@ -14,7 +14,7 @@ LONGEST_SILENCE = 2.5
 # Enough for someone who looks for a word, and little to lose if they had finished.
 _DOUBTFUL_SILENCE = 1.2
 # From Smart Turn's chance that the turn has ended. benchmarks/pauses tunes the first.
-SURELY_FINISHED = 0.8
+SURELY_FINISHED = 0.5
 _SURELY_UNFINISHED = 0.2
 
 

@@ -87,6 +87,11 @@ class Recording:
         return self._spoken >= LEAST_SPEECH_BLOCKS
 
     @property
+    def words(self) -> str | None:
+        """None until all its speech has been transcribed."""
+        return self.job.text if self.job else None
+
+    @property
     def is_addressed(self) -> bool:
         """It is known to be meant for us."""
         return self.cause is not Cause.OVERHEARD or self.sent is not None
@@ -117,7 +122,7 @@ class Recording:
         if not self._pause or detector is not self._detector:
             self._pause, self._detector = Pause(self.samples), detector
             detector.begin(self._pause)
-        self._pause.text = self.job.text if self.job else None
+        self._pause.text = self.words
         # Counted in sound and not by the clock, which runs on while a busy machine holds blocks back.
         return self._quiet * BLOCK_SECONDS >= detector.silence_needed(self._pause)
 

@@ -197,20 +197,26 @@ class TurnTracker:
         if recording.is_addressed:
             is_request = recording.cause is not Cause.WAKE or recording.goes_past_phrase
         else:
-            is_request = bool(recording.job and after_phrase(recording.job.text or "", self._phrase))
+            is_request = bool(after_phrase(recording.words or "", self._phrase))
         return self._detector if is_request else self._plain_silence
 
     def _review_resumption(self, resumption: Resumption, now: float) -> None:
         recording = resumption.recording
         is_unsent = recording in self._transcribing
-        may_join = recording.is_addressed if is_unsent else recording.sent and self._actions.may_join()
+        if is_unsent:
+            may_join = recording.is_addressed
+        elif recording.sent:
+            may_join = self._actions.may_join()
+        else:
+            # An "um", or a first word that was too short to make out.
+            may_join = recording.is_addressed and is_filler(recording.words or "")
         if self.gate.is_sounding(now):
             # The answer is heard, and what the microphone hears from here on may be that.
             self._resumption = None
         elif resumption.has_speech and may_join:
             if is_unsent:
                 self._transcribing.remove(recording)
-            else:
+            elif recording.sent:
                 self._actions.withdraw()
             self._drop_recording()
             self._recording, self._resumption = resumption.reopen(), None
