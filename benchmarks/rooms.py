@@ -42,7 +42,7 @@ node: {id: card}
 persona: {wake_word: hey jarvis}
 wakeword: {enabled: true, acknowledge: false}
 voice: {provider: piper}
-voice_input: {follow_up: false}
+voice_input: {follow_up: false, chime: false}
 """
 # A command that is not understood gets no reply, and counts as the slowest.
 _PATIENCE = 6
