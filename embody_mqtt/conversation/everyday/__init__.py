@@ -1,0 +1,1 @@
+"""The sentences that are answered at once, with no agent."""
