@@ -1,6 +1,6 @@
 """Joins the face's server to the persona."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from embody_mqtt.member import Member
 from embody_mqtt.relay.app import create_app
@@ -11,12 +11,21 @@ from embody_mqtt.relay.host import Host
 from embody_mqtt.relay.server import Server
 from embody_mqtt.relay.tabs import Tabs
 
+if TYPE_CHECKING:
+    from embody_mqtt.conversation.timers.keeper import Keeper
+
 
 class Relay:
     """Make it before the member starts, and leave it before the server."""
 
     def __init__(
-        self, member: Member, server: Server, *, demo: bool = False, rooms: Host | None = None
+        self,
+        member: Member,
+        server: Server,
+        *,
+        demo: bool = False,
+        rooms: Host | None = None,
+        keeper: "Keeper | None" = None,
     ) -> None:
         self.server, self.feed = server, Feed(member.config.node.id)
         Bridge(member, self.feed)

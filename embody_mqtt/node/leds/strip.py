@@ -29,7 +29,7 @@ _PROVEN_SECONDS = 3
 class Strip:
     """The member's thread replaces the scene, and the strip's own thread only reads it."""
 
-    def __init__(self, node: Node, saved: SavedSettings) -> None:
+    def __init__(self, node: Node, saved: SavedSettings, keeper: object = None) -> None:
         self._node, self._saved, self._leds = node, saved, node.config.leds
         self._light = saved.settings.light or LightState()
         self._scene = Scene(self._leds.count)
