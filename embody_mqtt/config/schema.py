@@ -12,6 +12,7 @@ from embody_mqtt.config.identity import Node, Persona
 from embody_mqtt.config.leds import Leds
 from embody_mqtt.config.listening import VoiceInput, Wakeword
 from embody_mqtt.config.mqtt import Mqtt
+from embody_mqtt.config.route import Route
 from embody_mqtt.config.stt import Stt
 from embody_mqtt.config.voice import Voice
 
@@ -60,6 +61,7 @@ class Config(Section):
     voice_input: VoiceInput = Field(default_factory=VoiceInput)
     stt: Stt = Field(default_factory=Stt)
     wakeword: Wakeword = Field(default_factory=Wakeword)
+    route: Route = Field(default_factory=Route)
     home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
     brain: Brain = Field(default_factory=Brain)
     leds: Leds = Field(default_factory=Leds)

@@ -191,6 +191,12 @@ class Ask(Command):
         return self
 
 
+class Hear(Ask):
+    """Routed as if it had been said in `node`, so the agent gets it only if nothing else takes it."""
+
+    name = "hear"
+
+
 class Utterance(Message):
     role: Word[Literal["user", "assistant"]]
     content: Text
@@ -261,7 +267,7 @@ COMMANDS: dict[str, type[Command]] = {
     command.name: command
     for command in (
         *(SetState, SetMood, SetExpression, Touch, SetSleep),
-        *(Show, Say, Ask, NewConversation, Stop, Answer, Choose, Deny),
+        *(Show, Say, Ask, Hear, NewConversation, Stop, Answer, Choose, Deny),
     )
 }
 

@@ -67,6 +67,8 @@ class Ability(StrEnum):
     """What a member can do for the others. Reports may list more than these."""
 
     ASK = "ask"
+    # It routes what comes on `cmd/hear`.
+    HEAR = "hear"
     SPEAK = "speak"
     # A face has offered its browser's voice.
     BROWSER_VOICE = "browser_voice"
