@@ -1,11 +1,14 @@
-"""What a room says by itself, from one data file for each language."""
+"""What a room says by itself, from the data files of each language."""
 
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 import yaml
 
 ENGLISH = "en"
+# Holds LANGUAGE.yaml, and a folder of such files for each further subject.
+FOLDER: Traversable = files(__package__).joinpath("languages")
 
 
 def line(language: str, key: str, **values: object) -> str:
@@ -13,21 +16,29 @@ def line(language: str, key: str, **values: object) -> str:
     return (_table(language, "lines").get(key) or _table(ENGLISH, "lines")[key]).format(**values)
 
 
+def has_line(language: str, key: str) -> bool:
+    """Whether the language has the line in its own words."""
+    return key in _table(language, "lines")
+
+
 def spoken_label(language: str, label: str) -> str | None:
     """One of our tool labels, which are English, as a sentence. None where the language lacks it."""
     words = label.rstrip("….")
-    if _code(language) == ENGLISH:
+    if language_code(language) == ENGLISH:
         return f"{words[:1].upper()}{words[1:]}." if words else None
     return _table(language, "labels").get(words)
 
 
-def _code(language: str) -> str:
+def language_code(language: str) -> str:
+    """`pt` for `pt_BR`."""
     return language.replace("_", "-").partition("-")[0].lower()
 
 
 @cache
 def _table(language: str, name: str) -> dict[str, str]:
-    for file in files(__package__).joinpath("languages").iterdir():
-        if file.name == f"{_code(language)}.yaml":
-            return dict(yaml.safe_load(file.read_text(encoding="utf-8")).get(name, {}))
-    return {}
+    table: dict[str, str] = {}
+    for folder in (FOLDER, *(each for each in FOLDER.iterdir() if each.is_dir())):
+        for file in folder.iterdir():
+            if file.name == f"{language_code(language)}.yaml":
+                table |= yaml.safe_load(file.read_text(encoding="utf-8")).get(name, {})
+    return table
