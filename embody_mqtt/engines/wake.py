@@ -36,6 +36,7 @@ class WakeDetector:
         self._make_ear = partial(_Ear, path, cutoff)
         self._ear = self._make_ear()
         self._second_ear: _Ear | None = None
+        self._had_uncancelled = False
         self._resting = 0
 
     def reset(self) -> None:
@@ -50,6 +51,10 @@ class WakeDetector:
         if uncancelled is not None:
             self._second_ear = self._second_ear or self._make_ear()
             is_heard |= self._second_ear.hears(uncancelled)
+        elif self._second_ear and self._had_uncancelled:
+            # It would finish a half-heard phrase when the next reply begins, and cut that off.
+            self._second_ear.reset()
+        self._had_uncancelled = uncancelled is not None
         self._resting -= len(samples)
         if is_heard and self._resting <= 0:
             self._resting = _REST_SAMPLES
