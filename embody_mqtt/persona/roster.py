@@ -74,11 +74,17 @@ class Roster:
         able = sorted(name for name, abilities in nodes.items() if Ability.SPEAK in abilities)
         if node and node not in nodes:
             return None
-        # Taken from the reports, so that machines whose files differ still agree.
-        defaults = [
-            report.default_node for _, report in sorted(self.live.items(), key=lambda pair: _order(*pair))
-        ]
-        return next((name for name in (node, *defaults, *able) if name in able), None)
+        return next((name for name in (node, *self.default_nodes(), *able) if name in able), None)
+
+    def default_nodes(self) -> list[str]:
+        """Taken from the reports, so that machines whose files differ still agree."""
+        in_order = sorted(self.live.items(), key=lambda pair: _order(*pair))
+        return [report.default_node for _, report in in_order if report.default_node]
+
+    def timer_keeper(self) -> str | None:
+        """The member that takes `cmd/timer`. While none is ready, one still does, so that no timer is lost."""
+        keepers = [(id_, report) for id_, report in self.live.items() if report.timers]
+        return min(keepers, key=lambda pair: (not pair[1].ready, _order(*pair)))[0] if keepers else None
 
     def candidates(self) -> Iterable[tuple[str, Report]]:
         """The other live members that may direct."""

@@ -22,6 +22,12 @@ LAST_REPLY_CHARACTERS = 2500
 REPLY_CHARACTERS = 256 * 1024
 TTL_SECONDS = 24 * 3600
 
+# Timers, alarms and reminders together, and how far off one may end.
+TIMERS = 128
+TIMER_DAYS = 31
+TIMER_SECONDS = TIMER_DAYS * 24 * 3600
+REMINDER_CHARACTERS = 200
+
 # Tabs that one relay serves as rooms.
 ROOMS = 12
 # Two seconds of a tab's microphone.

@@ -64,7 +64,7 @@ class Info(Message):
     palette: dict[str, dict[str, str]] = {}  # noqa: RUF012
 
 
-EventType = Literal["turn_finished", "turn_failed", "question", "touched", "wake"]
+EventType = Literal["turn_finished", "turn_failed", "question", "touched", "wake", "timer_finished"]
 EVENT_TYPES = get_args(EventType)
 
 

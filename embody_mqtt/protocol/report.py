@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.ledger import Ledger
 from embody_mqtt.protocol.messages import OpenAsk, Question
 from embody_mqtt.protocol.vocabulary import Expression, Mood, State
 from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, ToolName
@@ -105,6 +106,8 @@ class Profile(Message):
     room_name: Label | None = None
     # Where its configuration sends speech that names no node.
     default_node: Id | None = None
+    # From a member that keeps timers. It lists them only while another such member is there to read them.
+    timers: Ledger | None = None
 
     @property
     def is_agent(self) -> bool:

@@ -12,6 +12,7 @@ QUESTION = "question"
 INFO = "info"
 AGENT = "agent"
 PORTRAIT = "portrait"
+TIMERS = "timers"
 
 REPLY = "reply"
 EVENT = "event"

@@ -1,0 +1,285 @@
+"""Joins the timers to the clocks, the disk, the bus and the rooms.
+
+Every `embody run` holds all the timers, and tells the others in its report. One of them takes `cmd/timer` and
+writes `timers`. The machine that has a timer's room claims its ringing, and publishes `timer_finished`. If that
+room is gone or cannot sound, the default room rings, or else the first by name. If no claim comes in
+`STAND_IN_SECONDS`, another machine rings. With the broker down, a machine cannot know whether the other is
+alive, so it rings too, after `BLIND_STAND_IN_SECONDS`: twice is better than never.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+from pathlib import Path
+from typing import Protocol
+
+from embody_mqtt.conversation.timers.book import Book, Now
+from embody_mqtt.conversation.timers.store import Saved, Store, boot_id
+from embody_mqtt.director.retained import RetainedTopics
+from embody_mqtt.errors import PayloadError
+from embody_mqtt.member import Member
+from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.commands import Stop, Touch
+from embody_mqtt.protocol.ledger import Ledger
+from embody_mqtt.protocol.messages import Event, Refusal
+from embody_mqtt.protocol.node import PushToTalk
+from embody_mqtt.protocol.timers import Timer, TimerCommand, encode_timers
+from embody_mqtt.protocol.vocabulary import ALL_NODES
+
+STAND_IN_SECONDS = 3
+BLIND_STAND_IN_SECONDS = 30
+# After a start, how long stored timers wait for a broker, where another machine may say that they have ended.
+CATCH_UP_SECONDS = 3
+# A machine with no real-time clock learns the time soon after it boots, and only then how long it was off.
+CLOCK_SETTLES_SECONDS = 15 * 60
+_JUMP_SECONDS = 0.25
+_TICK_SECONDS = 0.5
+
+
+class Bell(Protocol):
+    """What a room's speaker does for timers. For any thread, and nothing blocks."""
+
+    @property
+    def can_ring(self) -> bool: ...
+
+    def ring(self, timers: list[Timer], on_told: Callable[[Timer], object]) -> None:
+        """Ring for just these from here on. `on_told` is called when a missed one has been told."""
+
+
+def read_clocks() -> Now:
+    return Now(time.monotonic(), time.time())
+
+
+class Keeper:
+    """One a process. Make it before the member starts. Its methods are for any thread, and none blocks."""
+
+    def __init__(self, member: Member, path: Path | None, clocks: Callable[[], Now] = read_clocks) -> None:
+        self._member, self._clocks = member, clocks
+        self._lock = threading.RLock()
+        self._book, self._store, self._boot = Book(), Store(path), boot_id()
+        self._bells: dict[str, Bell] = {}
+        self._rung: dict[Bell, list[Timer]] = {}
+        # The other machines' rooms, as we last knew them.
+        self._far_rooms: set[str] = set()
+        self._merged: dict[str, Ledger] = {}
+        self._unannounced: set[str] = set()
+        now = clocks()
+        # The wall clock less the monotonic one. It is held steady, so that equal timers are equal payloads.
+        self._offset = now.wall - now.monotonic
+        self._began = inf
+        self._is_catching_up = False
+        self._from_last_boot: tuple[Saved, float] | None = None
+        if saved := self._store.load():
+            age = saved.age(now, self._boot)
+            self._book.merge(saved, now.monotonic - age - saved.monotonic)
+            self._is_catching_up = bool(saved.entries)
+            if not saved.is_of(self._boot):
+                self._from_last_boot = saved, age - now.monotonic
+        self._saved = self._book.ledger(), self._offset
+        self._retained = RetainedTopics(member, [topics.TIMERS])
+        self._tick = member.loop.alarm(self._review)
+        member.on(topics.member(topics.ANY), self._on_report)
+        member.on_command(TimerCommand, self._on_command)
+        member.on_command(Stop, lambda stop: None if stop.id else self.dismiss(stop.node))
+        member.on_command(Touch, lambda _: self.dismiss(None))
+        # A room with no microphone refuses the button, which must end its ringing all the same.
+        member.on_message(topics.node_command(topics.ANY, PushToTalk.name), PushToTalk, self._on_button)
+        member.when_members_change.append(self._review_soon)
+        member.when_lost.append(self._retained.release)
+        member.update(timers=Ledger())
+        self._review_soon()
+
+    def timers(self) -> list[Timer]:
+        """The soonest first, and the paused last."""
+        with self._lock:
+            return self._book.timers(self._now())
+
+    def left(self, timer: Timer) -> float:
+        """In seconds. For one that rings or has ended, 0."""
+        with self._lock:
+            keys = (key for key, entry in self._book.entries.items() if entry.id == timer.id)
+            return max([0, *(self._book.left(key, self._now()) for key in keys)])
+
+    def apply(self, command: TimerCommand) -> list[Timer]:
+        """Returns those affected. It needs no broker. Raises PayloadError."""
+        with self._lock:
+            affected = self._book.apply(command, self._now())
+            self._save()
+        self._review_soon()
+        return affected
+
+    def is_ringing(self, node: str | None) -> bool:
+        with self._lock:
+            return bool(self._ringing_for(node))
+
+    def dismiss(self, node: str | None) -> bool:
+        """Ends what rings in this room, was set in it, or sounds nowhere; with None, all that rings."""
+        with self._lock:
+            keys = self._ringing_for(node)
+            for key in keys:
+                self._book.finish(key)
+        if keys:
+            self._review_soon()
+        return bool(keys)
+
+    @contextmanager
+    def attach(self, node: object, speaker: Bell) -> Iterator[None]:
+        """For each room that can sound. `node` is the room's `Node`, or its id."""
+        room = str(getattr(node, "id", node))
+        with self._lock:
+            self._bells[room] = speaker
+        self._review_soon()
+        try:
+            yield
+        finally:
+            with self._lock:
+                if self._bells.get(room) is speaker:
+                    del self._bells[room]
+                self._rung.pop(speaker, None)
+                speaker.ring([], self._on_told)
+            self._review_soon()
+
+    def flush(self) -> None:
+        """Blocks until the timers are on disk."""
+        with self._lock:
+            self._save()
+        self._store.flush()
+
+    def _now(self) -> Now:
+        now = self._clocks()
+        if abs(now.wall - now.monotonic - self._offset) > _JUMP_SECONDS:
+            self._offset = now.wall - now.monotonic
+            self._learn_time_off(now)
+        return Now(now.monotonic, now.monotonic + self._offset)
+
+    def _learn_time_off(self, now: Now) -> None:
+        if self._from_last_boot and now.monotonic < self._began + CLOCK_SETTLES_SECONDS:
+            saved, known = self._from_last_boot
+            if (more := saved.age(now, self._boot) - now.monotonic - known) > 0:
+                self._from_last_boot = saved, known + more
+                for key, entry in saved.entries.items():
+                    if (held := self._book.entries.get(key)) and held.mark == entry.mark:
+                        self._book.hasten(key, more)
+
+    def _ringing_for(self, node: str | None) -> list[str]:
+        entries = self._book.entries
+        return [
+            key
+            for key in self._book.ringing
+            if node in (None, ALL_NODES, entries[key].node, entries[key].rings_in)
+            or not entries[key].rings_in
+        ]
+
+    def _save(self) -> None:
+        now, ledger = self._now(), self._book.ledger()
+        if ledger != self._saved[0] or (ledger.entries and self._offset != self._saved[1]):
+            self._saved = ledger, self._offset
+            self._store.save(Saved(**dict(ledger), boot=self._boot, monotonic=now.monotonic, wall=now.wall))
+
+    def _on_told(self, timer: Timer) -> None:
+        with self._lock:
+            for key in [key for key in self._book.missed if self._book.entries[key].id == timer.id]:
+                self._book.finish(key)
+        self._review_soon()
+
+    def _review_soon(self) -> None:
+        self._member.loop.call(lambda: self._tick.after(0))
+
+    # On the member's own thread.
+
+    def _on_command(self, command: TimerCommand) -> None:
+        if self._leads():
+            try:
+                self.apply(command)
+            except PayloadError as error:
+                topic = self._member.whole(topics.command(command.name))
+                self._member.write(topics.ERRORS, Refusal(topic=topic, error=str(error)).encode())
+
+    def _on_button(self, topic: str, button: PushToTalk) -> None:
+        if button.action == "start":
+            self.dismiss(topics.node_of(topic))
+
+    def _on_report(self, topic: str, _payload: bytes) -> None:
+        sender = topics.last_level(topic)
+        report = self._member.roster.live.get(sender)
+        if not report or not report.timers:
+            self._merged.pop(sender, None)
+        elif sender != self._member.id and report.timers != self._merged.get(sender):
+            self._merged[sender] = report.timers
+            with self._lock:
+                self._book.merge(report.timers, self._now().monotonic - report.stamp)
+            self._tick.after(0)
+
+    def _others(self) -> list[Ledger]:
+        live = self._member.roster.live
+        return [each.timers for id_, each in live.items() if each.timers and id_ != self._member.id]
+
+    def _leads(self) -> bool:
+        return self._member.roster.timer_keeper() == self._member.id
+
+    def _review(self) -> None:
+        member, book = self._member, self._book
+        with self._lock:
+            now = self._now()
+            self._began = min(self._began, now.monotonic)
+            if member.is_ready:
+                self._far_rooms = {room for each in self._others() for room in each.rooms}
+            rooms = {room for room, bell in self._bells.items() if bell.can_ring}
+            if self._is_catching_up:
+                # A machine that keeps timers lists them once it has seen us, and ours are in its answer.
+                has_heard = member.is_ready and all(each.entries or each.ended for each in self._others())
+                self._is_catching_up = not has_heard and now.monotonic < self._began + CATCH_UP_SECONDS
+            wait = _TICK_SECONDS / 10 if self._is_catching_up else min(book.advance(now), _TICK_SECONDS)
+            if book.entries or self._bells:
+                self._tick.after(wait)
+            for key in book.ringing:
+                self._place(key, rooms, now)
+            self._ring(now)
+            self._save()
+            shared = book.ledger() if self._others() else Ledger()
+            member.update(timers=shared.model_copy(update={"rooms": tuple(sorted(rooms))}))
+            self._publish(now)
+
+    def _place(self, key: str, rooms: set[str], now: Now) -> None:
+        entry, everywhere = self._book.entries[key], rooms | self._far_rooms
+        if entry.rings_in in everywhere:
+            return
+
+        def choose(among: set[str]) -> str | None:
+            wishes = (entry.node, *self._member.roster.default_nodes(), *sorted(among))
+            return next((room for room in wishes if room in among), None)
+
+        patience = STAND_IN_SECONDS if self._member.is_ready else BLIND_STAND_IN_SECONDS
+        is_overdue = now.monotonic >= self._book.ringing[key] + patience
+        room = choose(rooms if is_overdue else everywhere)
+        if room is None:
+            is_ours = (is_overdue or self._leads()) and (not entry.claims or entry.rings_in is not None)
+        else:
+            is_ours = room in rooms
+        if is_ours:
+            if not entry.claims:
+                self._unannounced.add(key)
+            self._book.claim(key, room)
+
+    def _ring(self, now: Now) -> None:
+        book = self._book
+        for room, bell in self._bells.items():
+            timers = [book.timer(key, now) for key in book.ringing if book.entries[key].rings_in == room]
+            if timers != self._rung.get(bell, []):
+                self._rung[bell] = timers
+                bell.ring(timers, self._on_told)
+
+    def _publish(self, now: Now) -> None:
+        self._unannounced &= self._book.ringing.keys()
+        if not self._member.is_connected:
+            return
+        if self._leads() and not self._is_catching_up:
+            self._retained.set({topics.TIMERS: encode_timers(self._book.timers(now))})
+        else:
+            self._retained.release()
+        while self._unannounced:
+            timer = self._book.timer(self._unannounced.pop(), now)
+            details = timer.model_dump(exclude={"state", "left"})
+            self._member.write(topics.EVENT, Event.of({"event_type": "timer_finished", **details}).encode())
