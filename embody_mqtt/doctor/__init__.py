@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from embody_mqtt.config import chosen_config_path, load_config
-from embody_mqtt.doctor import broker, face, hardware, hermes, voice
+from embody_mqtt.doctor import broker, face, hardware, hermes, home, voice
 from embody_mqtt.doctor.findings import Finding, Probe, Setup, failure, ok
 from embody_mqtt.errors import EmbodyError
 
@@ -12,6 +12,7 @@ PROBES: dict[str, Probe] = {
     "broker": broker.probe,
     "face": face.probe,
     "hermes": hermes.probe,
+    "home": home.probe,
     "voice": voice.probe,
     "leds": hardware.probe,
 }

@@ -1,1 +1,1 @@
-"""Home Assistant: the devices and entities that it discovers. This runs inside Hermes too."""
+"""Home Assistant: the devices and entities that it discovers. All but `api` runs inside Hermes too."""

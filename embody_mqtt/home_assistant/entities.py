@@ -43,6 +43,11 @@ def area_of(room_name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
+def device_identifier(*ids: str) -> str:
+    """From the persona's id, and then the node's, if it is a node."""
+    return ":".join(["embody", *ids])
+
+
 class Catalogue:
     def __init__(self, config: Config, timing: Timing = STANDARD) -> None:
         self._persona, self._pulse_seconds = config.persona, ceil(timing.pulse)
@@ -64,7 +69,7 @@ class Catalogue:
     ) -> str:
         """Leaving an entity out does not remove it; naming only its platform does."""
         ids = [self._persona.id, *([node] if node else [])]
-        identifier = ":".join(["embody", *ids])
+        identifier = device_identifier(*ids)
         components = {}
         for key, entity in self._entities(node).items():
             slug = re.sub(r"[^a-z0-9]+", "_", "_".join([*ids, entity.pop("id", key)]).lower()).strip("_")
@@ -81,7 +86,7 @@ class Catalogue:
             "name": f"{self._persona.name} {area or node}" if node else self._persona.name,
             "manufacturer": "embody-mqtt",
             "model": "Node" if node else "Persona",
-            **({"via_device": f"embody:{self._persona.id}"} if node else {}),
+            **({"via_device": device_identifier(self._persona.id)} if node else {}),
             **({"suggested_area": area} if area else {}),
         }
         origin = {"name": "embody-mqtt", "sw_version": __version__}

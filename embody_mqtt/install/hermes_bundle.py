@@ -32,6 +32,8 @@ _AGENT_PARTS = {
     "member.py",
     "agent",
 }
+# It needs websockets, and only `embody run` gives home commands.
+_HOME_API = Path("home_assistant", "api.py")
 # Its command and its helpers for tests, which need pytest.
 _PLATFORMDIRS_TOOLS = {"__main__.py", "pytest_plugin.py", "testing.py"}
 
@@ -44,7 +46,7 @@ def build() -> Bundle:
     """The content of every file, by its path inside the plugin's folder."""
     files = dict(_files(_folder_of(_PLUGIN_PACKAGE)))
     for path, content in _files(_folder_of("embody_mqtt")):
-        if path.parts[0] in _AGENT_PARTS:
+        if path.parts[0] in _AGENT_PARTS and path != _HOME_API:
             files[VENDOR / "embody_mqtt" / path] = content
     for path, content in _files(_folder_of("paho.mqtt")):
         files[VENDOR / "paho" / "mqtt" / path] = content
