@@ -6,6 +6,9 @@ from importlib.resources.abc import Traversable
 
 import yaml
 
+from embody_mqtt.config import Config
+from embody_mqtt.protocol.vocabulary import State
+
 ENGLISH = "en"
 # Holds LANGUAGE.yaml, and a folder of such files for each further subject.
 FOLDER: Traversable = files(__package__).joinpath("languages")
@@ -27,6 +30,17 @@ def spoken_label(language: str, label: str) -> str | None:
     if language_code(language) == ENGLISH:
         return f"{words[:1].upper()}{words[1:]}." if words else None
     return _table(language, "labels").get(words)
+
+
+def doing(config: Config, state: State | None, label: str | None) -> str:
+    """What a busy agent is doing, as a sentence."""
+    language = config.voice.language
+    if state is not State.WORKING:
+        return line(language, "thinking")
+    # Users write their own labels in their own language.
+    if label and label in config.agent.tool_labels.values():
+        return label
+    return spoken_label(language, label or "") or line(language, "working")
 
 
 def language_code(language: str) -> str:

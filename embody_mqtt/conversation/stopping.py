@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import yaml
 
+from embody_mqtt.conversation.lines import language_code
 from embody_mqtt.speech.transcript import letters_of
 
 _CLAUSE = re.compile(r"[^.,;!?…—。，！？]+")
@@ -27,14 +28,23 @@ def ends_in_stop(text: str) -> bool:
     return any(is_stop(text[clause.start() :]) for clause in _CLAUSE.finditer(text))
 
 
+def has_stop_words(language: str) -> bool:
+    return language_code(language) in _words()
+
+
 def _is_only(kind: str, text: str) -> bool:
     letters = letters_of(text)
     return len(letters) <= _MOST_LETTERS and bool(_patterns()[kind].fullmatch(letters))
 
 
 @cache
+def _words() -> dict[str, dict[str, list[str]]]:
+    return dict(yaml.safe_load(files(__package__).joinpath("stopping.yaml").read_text("utf-8")))
+
+
+@cache
 def _patterns() -> dict[str, re.Pattern[str]]:
-    languages = yaml.safe_load(files(__package__).joinpath("stopping.yaml").read_text("utf-8")).values()
+    languages = _words().values()
 
     def any_of(*kinds: str) -> str:
         spellings = {letters_of(each) for words in languages for kind in kinds for each in words[kind]}

@@ -8,8 +8,9 @@ from typing import Any
 import home_assistant_intents
 import yaml
 from hassil.expression import Alternative, Expression, Group, ListReference, RuleReference, Sentence
-from hassil.intents import Intents, TextSlotList
-from hassil.recognize import RecognizeResult, recognize_all
+from hassil.intents import Intents, RangeSlotList, SlotList, TextSlotList
+from hassil.parse_expression import parse_sentence
+from hassil.recognize import RecognizeResult, is_match, recognize_all
 
 from embody_mqtt.conversation.lines import language_code
 
@@ -22,6 +23,7 @@ _HOME_LISTS = ("name", "area", "floor")
 _DELAYED_COMMAND = "conversation_command"
 # The library takes "volume up" only from a speaker that is in some area.
 _CONTEXT = {"area": "here"}
+_ONLY_A_NUMBER = parse_sentence("{number}")
 
 
 class Grammar:
@@ -60,14 +62,21 @@ class Grammar:
         yield from sorted(guesses, key=_left_to_wildcards)
 
     def _prepare(self) -> None:
-        """Drops the sentences that can never match, and does the work that hassil leaves to the first match."""
+        """Drops the sentences that can never match, and does what hassil leaves to the first match."""
         for intent in self._intents.intents.values():
             for block in intent.data:
                 rules = self._intents.expansion_rules | block.expansion_rules
                 block.sentences[:] = [each for each in block.sentences if _can_match(each.expression, rules)]
                 for sentence in block.sentences:
                     sentence.get_required_clauses(rules)
+                    for name in set(sentence.list_names(rules)):
+                        self._spell(block.slot_lists.get(name) or self._intents.slot_lists.get(name))
             intent.data = [block for block in intent.data if block.sentences]
+
+    def _spell(self, numbers: SlotList | None) -> None:
+        """hassil spells out a whole range when it first meets a word in the place of a number."""
+        if isinstance(numbers, RangeSlotList):
+            is_match("x", _ONLY_A_NUMBER, {"number": numbers}, language=self._intents.language)
 
 
 def _left_to_wildcards(result: RecognizeResult) -> tuple[int, int]:

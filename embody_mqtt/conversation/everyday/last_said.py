@@ -1,0 +1,77 @@
+"""What each room said last, for "say that again"."""
+
+from contextlib import ExitStack
+from typing import TypeVar
+
+from embody_mqtt.member import Member
+from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.commands import Say
+from embody_mqtt.protocol.messages import Event, QuestionKind, Reply
+from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
+
+
+_Value = TypeVar("_Value")
+
+
+class LastSaid:
+    """Follows what a room is given to say, and not its captions. Those stop where someone cuts in,
+    and they include the "Yes?" that comes between an answer and the wish to hear it again.
+    """
+
+    def __init__(self) -> None:
+        # By the node that speaks. Written on the followed member's thread, and read on any.
+        self._said: dict[str | None, str] = {}
+        # The id of each node's newest reply, and its text so far.
+        self._replies: dict[str | None, tuple[str, str]] = {}
+
+    def follow(self, member: Member, owner: ExitStack) -> None:
+        for registration in (
+            member.on_message(topics.REPLY, Reply, lambda _, reply: self._on_reply(member, reply)),
+            member.on_message(topics.EVENT, Event, lambda _, event: self._on_event(member, event)),
+            member.on_command(Say, lambda say: self._on_say(member, say)),
+        ):
+            owner.enter_context(registration)
+
+    def in_room(self, member: Member, node: str | None) -> str:
+        return self._said.get(_speaker(member, node), "").strip()
+
+    def _on_reply(self, member: Member, reply: Reply) -> None:
+        if reply.speak and (reply.text or reply.error):
+            speaker = _speaker(member, reply.node)
+            id_, before = self._replies.get(speaker, ("", ""))
+            error = f"\n{reply.error}" if reply.error else ""
+            text = _cut((before if id_ == reply.id else "") + reply.text + error)
+            _put(self._replies, speaker, (reply.id, text))
+            _put(self._said, speaker, text)
+
+    def _on_say(self, member: Member, say: Say) -> None:
+        if member.holds_sleep and not say.urgent:
+            return
+        everyone = [node for node, abilities in member.roster.nodes().items() if Ability.SPEAK in abilities]
+        for node in everyone if say.node == ALL_NODES else [say.node]:
+            _put(self._said, _speaker(member, node), say.text)
+
+    def _on_event(self, member: Member, event: Event) -> None:
+        details = event.model_dump()
+        text, node = details.get("text"), details.get("node")
+        is_question = details.get("kind") == QuestionKind.CHOICE and details.get("speak")
+        is_said = is_question or event.event_type == "timer_finished"
+        if is_said and text and isinstance(text, str) and isinstance(node, str | None):
+            _put(self._said, _speaker(member, node), _cut(text))
+
+
+def _cut(text: str) -> str:
+    """To what one piece of a reply may hold."""
+    return text.encode(errors="ignore")[: limits.TEXT_BYTES].decode(errors="ignore")
+
+
+def _speaker(member: Member, node: str | None) -> str | None:
+    return member.roster.speaker_for(node) or node
+
+
+def _put(by_node: dict[str | None, _Value], node: str | None, value: _Value) -> None:
+    """Tabs come and go under new names, so the node that has been silent longest is forgotten."""
+    if node not in by_node and len(by_node) >= limits.MEMBERS:
+        del by_node[next(iter(by_node))]
+    by_node.pop(node, None)
+    by_node[node] = value
