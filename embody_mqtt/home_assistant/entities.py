@@ -9,6 +9,7 @@ from typing import Any
 from embody_mqtt import __version__
 from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
+from embody_mqtt.home_assistant import timers
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import EVENT_TYPES
 from embody_mqtt.protocol.node import LIGHT_EFFECTS
@@ -183,6 +184,35 @@ class Catalogue:
             "ask": _entity("notify", "Ask", "chat-question", **sends("ask", "text")),
             "show": _entity("notify", "Show", "monitor", **sends("show", "content")),
             "event": _entity("event", "Event", "flash", **reads(topics.EVENT), event_types=list(EVENT_TYPES)),
+            "timers": _entity(
+                "sensor",
+                "Timers",
+                "timer-outline",
+                **reads(topics.TIMERS, timers.COUNT),
+                **tells(topics.TIMERS, timers.LISTED),
+            ),
+            "next_timer": _entity(
+                "sensor",
+                "Next timer",
+                "timer-sand",
+                **reads(topics.TIMERS, timers.NEXT_END),
+                device_class="timestamp",
+            ),
+            "ringing": _entity(
+                "binary_sensor", "Ringing", "bell-ring", **reads(topics.TIMERS, _on_if(timers.ANY_RINGS))
+            ),
+            "stop_ringing": _entity(
+                "button",
+                "Stop ringing",
+                "bell-off",
+                **sends("timer"),
+                **tells(topics.TIMERS, timers.RINGING_IDS),
+                command_template=timers.END_RINGING,
+                availability=[
+                    {"topic": self._prefix + topics.STATUS},
+                    {"topic": self._prefix + topics.TIMERS, "value_template": timers.ONLINE_WHILE_RINGING},
+                ],
+            ),
             LAST_REPLY: _entity(
                 "sensor",
                 "Last reply",

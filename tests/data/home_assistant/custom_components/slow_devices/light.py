@@ -11,6 +11,11 @@ class Lamp(SlowDevice, LightEntity):
     _attr_color_mode = ColorMode.RGB
     _attr_supported_color_modes = frozenset({ColorMode.RGB})
 
+    @property
+    def unique_id(self):
+        """Only an entity that has one can be put in an area."""
+        return self._attr_name
+
     def turn_on(self, **changes):
         self.obey(is_on=True, **changes)
 
