@@ -8,6 +8,7 @@ import "./ui/panel.js";
 import "./ui/question.js";
 import "./ui/stage.js";
 import "./ui/talk.js";
+import "./ui/timers.js";
 import "./ui/touch.js";
 import "./ui/voice.js";
 import "./room/view.js";

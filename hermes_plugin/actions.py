@@ -1,4 +1,4 @@
-"""What the agent's tools and the `/embody` command do. They run on Hermes's threads, and wait for nothing."""
+"""What the agent's tools and the `/embody` command do. They run on Hermes's threads."""
 
 import mimetypes
 from base64 import b64encode
@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from embody_mqtt.agent.house import House
+from embody_mqtt.agent.house_tools import HouseTools
 from embody_mqtt.agent.trust import may_approve, why_no_asks
-from embody_mqtt.errors import PayloadError
+from embody_mqtt.errors import EmbodyError, PayloadError
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Command, Say, SetExpression, SetMood, Show
@@ -29,17 +30,32 @@ class Actions:
     ) -> None:
         self._member, self._platform_of, self._house, self._room_of = member, platform_of, house, room_of
         self._is_review = host.review_test()
+        tools = HouseTools(member, house)
+        self._confirmed = {
+            "embody_timer_set": tools.set_timer,
+            "embody_timer_list": tools.list_timers,
+            "embody_timer_cancel": tools.cancel_timer,
+            "embody_volume": tools.set_volume,
+        }
+
+    def answer(self, name: str, arguments: dict[str, Any], session: str) -> dict[str, object]:
+        """Runs any of the tools, and returns what the model is told."""
+        if name == "embody_rooms":
+            return self.rooms(session)
+        if name not in self._confirmed:
+            error = self.tool(name, arguments, session)
+            return {"error": error} if error else {"ok": True}
+        if refusal := self._why_not(session):
+            return {"error": refusal}
+        try:
+            return self._confirmed[name](arguments, self._node_for(arguments, session))
+        except EmbodyError as failure:
+            return {"error": str(failure)}
 
     def tool(self, name: str, arguments: dict[str, Any], session: str) -> str | None:
         """Returns what went wrong, in words for the model."""
-        if self._is_review():
-            return "a background review has no body"
-        platform = self._platform_of(session)
-        heard = (*self._member.config.voice.speak_platforms, host.PLATFORM, host.CRON)
-        if name != "embody_express" and platform not in heard:
-            return (
-                f"words from {platform} stay out of the house; the user can add it to voice.speak_platforms"
-            )
+        if refusal := self._why_not(session, from_anywhere=name == "embody_express"):
+            return refusal
         try:
             return self._send(*_commands(name, {**arguments, "node": self._node_for(arguments, session)}))
         except (PayloadError, OSError) as error:
@@ -50,6 +66,17 @@ class Actions:
             return {"error": _NO_BROKER}
         rooms = [{"id": node, "name": name} for node, name in self._house().names.items()]
         return {"rooms": rooms, "user_is_in": self._room_of(session)}
+
+    def _why_not(self, session: str, *, from_anywhere: bool = False) -> str | None:
+        if self._is_review():
+            return "a background review has no body"
+        platform = self._platform_of(session)
+        heard = (*self._member.config.voice.speak_platforms, host.PLATFORM, host.CRON)
+        if not from_anywhere and platform not in heard:
+            return (
+                f"words from {platform} stay out of the house; the user can add it to voice.speak_platforms"
+            )
+        return None
 
     def _node_for(self, arguments: dict[str, Any], session: str) -> str | None:
         if wanted := str(arguments.get("room") or arguments.get("node") or "").strip():

@@ -47,6 +47,26 @@ _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
     "embody_rooms": ("List the rooms of the user's home in which you have a body.", {}),
+    "embody_timer_set": (
+        "Set a timer, an alarm or a reminder that rings on time in the user's home. Give seconds or at. "
+        "Prefer it to a scheduled job, unless the thing repeats or you must do work when it is due.",
+        {
+            "seconds": {"type": "number", "description": "How long from now."},
+            "at": {**_TEXT, "description": "A local time, as 07:30 or 2027-01-31T07:30."},
+            "name": {**_TEXT, "description": "A word or two, such as pasta."},
+            "text": {**_TEXT, "description": "For a reminder, the words to say."},
+            "room": {**_TEXT, "description": "A room's name or id. Leave it out for the user's own room."},
+        },
+    ),
+    "embody_timer_list": ("List the timers, alarms and reminders of the home, with the time left.", {}),
+    "embody_timer_cancel": (
+        "Cancel a timer, an alarm or a reminder, by its id or name. With neither, that of this room.",
+        {"id": _TEXT, "name": _TEXT, "all": {"type": "boolean", "description": "Every one in the home."}},
+    ),
+    "embody_volume": (
+        "Set how loud a room's speaker is.",
+        {"percent": {"type": "number", "minimum": 0, "maximum": 100}, "room": _ROOM},
+    ),
 }
 
 
@@ -82,10 +102,8 @@ def offer_all(ctx: Any, lifecycle: Lifecycle, refused: dict[str, str]) -> None:
 def _tool(name: str, lifecycle: Lifecycle) -> Callable[..., str]:
     def handle(arguments: dict[str, Any], session_id: object = None, **_: object) -> str:
         plugin = lifecycle.wait_for_body()
-        if plugin and name == "embody_rooms":
-            return json.dumps(plugin.actions.rooms(str(session_id)), ensure_ascii=False)
-        error = plugin.actions.tool(name, arguments, str(session_id)) if plugin else _OFF
-        return json.dumps({"error": error} if error else {"ok": True}, ensure_ascii=False)
+        answer = plugin.actions.answer(name, arguments, str(session_id)) if plugin else {"error": _OFF}
+        return json.dumps(answer, ensure_ascii=False)
 
     return handle
 

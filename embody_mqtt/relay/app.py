@@ -3,6 +3,7 @@
 from flask import Flask, Response, abort, jsonify, request
 
 from embody_mqtt.member import Member
+from embody_mqtt.node.timer_watch import TimerSource
 from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.relay.connection import SERVER_REQUEST, seat_as
 from embody_mqtt.relay.controls import Controls
@@ -16,11 +17,13 @@ from embody_mqtt.relay.tabs import Tabs
 from embody_mqtt.relay.themes import theme_name
 
 
-def create_app(member: Member, feed: Feed, guard: Guard, tabs: Tabs, *, demo: bool) -> Flask:
+def create_app(
+    member: Member, feed: Feed, guard: Guard, tabs: Tabs, *, demo: bool, keeper: TimerSource | None = None
+) -> Flask:
     config = member.config
     theme = theme_name(config.face)
     app = create_site(config.face, guard)
-    app.register_blueprint(Controls(member, feed, guard).blueprint())
+    app.register_blueprint(Controls(member, feed, guard, keeper).blueprint())
     app.register_blueprint(room_routes(tabs))
 
     @app.get("/state.json")

@@ -7,6 +7,7 @@ from flask import Blueprint, Response, abort, jsonify, request
 
 from embody_mqtt.errors import BrokerError, PayloadError
 from embody_mqtt.member import Member
+from embody_mqtt.node.timer_watch import TimerSource
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Ask, Command, Say, SetMood, SetSleep, Show, Stop, Touch
 from embody_mqtt.protocol.messages import DENY, QuestionKind, Reply
@@ -53,8 +54,9 @@ def _wanted_node() -> str | None:
 
 
 class Controls:
-    def __init__(self, member: Member, feed: Feed, guard: Guard) -> None:
+    def __init__(self, member: Member, feed: Feed, guard: Guard, keeper: TimerSource | None = None) -> None:
         self._member, self._feed, self._guard = member, feed, guard
+        self._keeper = keeper
         self._rate = RateLimit()
         self._asks = FaceAsks(member, self._tell)
 
@@ -117,7 +119,13 @@ class Controls:
         return jsonify(ok=True, mood=command.mood)
 
     def touch(self) -> Response:
-        return jsonify(ok=True, zone=self._send(Touch.of(_body())).zone)
+        touch = Touch.of(_body())
+        # Here and not by way of the broker, which may be down.
+        if self._keeper and self._keeper.dismiss(None):
+            self._member.send(touch)
+        else:
+            self._send(touch)
+        return jsonify(ok=True, zone=touch.zone)
 
     def sleep(self) -> Response:
         return jsonify(ok=True, sleep=self._send(SetSleep.of(_body())).sleep)

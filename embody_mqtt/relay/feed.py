@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.vocabulary import State
+from embody_mqtt.relay.countdowns import Countdowns
 from embody_mqtt.relay.rooms import Rooms
 from embody_mqtt.relay.server import MAX_STREAMS
 from embody_mqtt.relay.stage import put_on_stage
@@ -40,6 +41,10 @@ def _stage_frame(content: dict[str, str] | None) -> bytes:
     return _frame(to_json({"show": content}))
 
 
+def _timers_frame(countdowns: Countdowns) -> bytes:
+    return _frame(to_json({"timers": countdowns.now()}), "timers")
+
+
 class Feed:
     def __init__(self, own_node: str) -> None:
         self.snapshot: Snapshot | None = None
@@ -48,6 +53,7 @@ class Feed:
         # Told whether any face offers its browser's voice.
         self.on_speakers: Callable[[bool], object] = lambda _: None
         self._stages: dict[str | None, bytes] = {}
+        self._countdowns: Countdowns | None = None
         self._streams: dict[Stream, Viewer] = {}
         self._closed = False
         self._lock = threading.Condition()
@@ -57,6 +63,13 @@ class Feed:
         frame = _frame(document)
         with self._lock:
             self.snapshot, self.document = snapshot, document
+            for stream in self._streams:
+                stream.offer(frame)
+
+    def show_timers(self, countdowns: Countdowns) -> None:
+        frame = _timers_frame(countdowns)
+        with self._lock:
+            self._countdowns = countdowns
             for stream in self._streams:
                 stream.offer(frame)
 
@@ -118,7 +131,8 @@ class Feed:
             alike = sum(other.view_only == viewer.view_only for other in self._streams.values())
             if self._closed or alike >= MAX_STREAMS:
                 return None
-            stream = Stream(request, _frame(self.document) + self._controls(viewer) + self._stage(viewer))
+            first = _frame(self.document) + self._controls(viewer) + self._stage(viewer)
+            stream = Stream(request, first + (_timers_frame(self._countdowns) if self._countdowns else b""))
             self._streams[stream] = viewer
             self.on_speakers(self.has_speaker)
             return stream

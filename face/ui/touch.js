@@ -4,6 +4,7 @@ import { access } from "./access.js";
 import { currentCharacter } from "./look.js";
 import { element } from "./page.js";
 import { command, on } from "./relay.js";
+import { isTouchAwaited } from "./timers.js";
 
 const DOUBLE_TAP_MS = 320;
 const ECHO_MS = 2000;
@@ -14,7 +15,7 @@ let sent = [];
 
 element("character").addEventListener("pointerdown", (event) => {
   const spot = event.button === 0 && currentCharacter()?.zoneAt(event.clientX, event.clientY);
-  if (!spot) return;
+  if (!spot || isTouchAwaited()) return;
   const isDouble = event.timeStamp - lastTap <= DOUBLE_TAP_MS;
   lastTap = isDouble ? -Infinity : event.timeStamp;
   const zone = isDouble ? "double_tap" : spot;

@@ -49,6 +49,18 @@ export interface Controls {
   listening: boolean;
 }
 
+export interface Timer {
+  id: string;
+  name: string;
+  text: string;
+  kind: "timer" | "alarm" | "reminder";
+  state: "running" | "paused" | "ringing";
+  /** Seconds, as the event was sent. */
+  left: number;
+  /** An alarm's or a reminder's time of day. */
+  at: string | null;
+}
+
 export interface Events {
   settings: Settings;
   /** The stream has ended. `status` is the relay's answer to `config`, or 0 for none. */
@@ -60,6 +72,7 @@ export interface Events {
   mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; stop?: boolean };
   input: { input_rms: number; input_peak: number };
   controls: Controls;
+  timers: { timers: Timer[] };
   heard: { text: string };
   said: { text: string };
   reply: { id: string; seq: number; text: string; final: boolean; error: string | null };

@@ -9,6 +9,7 @@ from embody_mqtt.protocol.vocabulary import Mood, State
 
 DARK = Pattern("solid", (0, 0, 0), 0, 1)
 _RED: Colour = (1, 0, 0)
+_TIMER: Colour = (1, 0.75, 0.35)
 _AT_REST = (State.SLEEPING, State.IDLE, State.AWAY)
 
 
@@ -18,9 +19,16 @@ def _colour(look: Look) -> Colour:
 
 
 def pick(
-    leds: Leds, snapshot: Snapshot | None, light: LightState, *, is_muted: bool, is_night: bool
+    leds: Leds,
+    snapshot: Snapshot | None,
+    light: LightState,
+    *,
+    is_muted: bool,
+    is_night: bool,
+    is_ringing: bool = False,
+    time_left: float | None = None,
 ) -> Pattern:
-    """`snapshot` is None while the persona is lost."""
+    """`snapshot` is None while the persona is lost. `time_left` is the share that is left of a timer."""
 
     def pattern(
         style: str, colour: Colour, percent: int | None = None, period: float | None = None
@@ -34,6 +42,9 @@ def pick(
 
     if light.state == "OFF":
         return DARK
+    # That the microphone is open matters more.
+    if is_ringing and not (snapshot and snapshot.state is State.LISTENING):
+        return pattern("ring", _TIMER, 100)
     if light.effect != FOLLOW_PERSONA:
         return pattern(light.effect, (light.color.r / 255, light.color.g / 255, light.color.b / 255), 100)
     if snapshot is None:
@@ -42,6 +53,8 @@ def pick(
         return of(leds.states[snapshot.state])
     if is_muted:
         return pattern("ends", _RED)
+    if time_left is not None:
+        return pattern("bar", _TIMER)._replace(share=time_left)
     if snapshot.state is State.SLEEPING:
         return of(leds.states[snapshot.state], SLOW_PERIOD)
     return of(leds.states[snapshot.state] if snapshot.mood is Mood.NEUTRAL else leds.moods[snapshot.mood])

@@ -20,6 +20,8 @@ class Pattern(NamedTuple):
     power: float
     # Seconds for one round of the motion.
     period: float
+    # How much of the strip a `bar` fills.
+    share: float = 1
 
 
 @cache
@@ -41,6 +43,11 @@ def _from_the_middle(place: Light, reach: float) -> Light:
     return np.clip((reach - np.abs(2 * place - 1)) * 4 + 0.5, 0, 1)
 
 
+def _bar(place: Light, share: float) -> Light:
+    # The first pixel stays lit to the end, and the last one of the bar fades as its time runs out.
+    return np.clip(max(share * len(place), 1) - np.arange(len(place)), 0, 1)
+
+
 # Each takes the pixels' places, the phase and the loudness.
 _SHADES: dict[str, Callable[[Light, float, float], Light | float]] = {
     "solid": lambda place, phase, level: 1.0,
@@ -53,6 +60,7 @@ _SHADES: dict[str, Callable[[Light, float, float], Light | float]] = {
     "beacon": lambda place, phase, level: np.where(place < 0.5, _swell(phase), 1 - _swell(phase)),
     "blink": lambda place, phase, level: 1.0 if phase < 0.15 or 0.3 < phase < 0.45 else 0.15,
     "ends": lambda place, phase, level: (np.abs(2 * place - 1) > 1 - 2 / len(place)).astype(float),
+    "ring": lambda place, phase, level: 0.1 + 0.9 * _from_the_middle(place, 1.4 * _swell(phase) - 0.2),
     "twinkle": lambda place, phase, level: np.cos(pi * (place * len(place) * 0.382 + phase)) ** 24,
 }
 # Each gives the pixels' hues.
@@ -61,9 +69,17 @@ _HUES: dict[str, Callable[[Light, float], Light]] = {
     "rainbow_reverse": lambda place, phase: place + phase,
     "hue_cycle": lambda place, phase: 0 * place + phase,
 }
-STILL_STYLES = ("solid", "ends")
+STILL_STYLES = ("solid", "ends", "bar")
 TIMELESS_STYLES = (*STILL_STYLES, "pulse", "level")
-PERIODS = {"breathing": 4.2, "flow": 1.4, "flow_reverse": 1.4, "chase": 0.7, "beacon": 1.2, "blink": 1.0}
+PERIODS = {
+    "breathing": 4.2,
+    "flow": 1.4,
+    "flow_reverse": 1.4,
+    "chase": 0.7,
+    "beacon": 1.2,
+    "blink": 1.0,
+    "ring": 0.8,
+}
 SLOW_PERIOD = 6.0
 
 
@@ -72,7 +88,9 @@ def draw(pattern: Pattern, count: int, seconds: float, level: float) -> Light:
     if hues := _HUES.get(pattern.style):
         around = (hues(place, phase)[:, None] * 6 + (0, 4, 2)) % 6
         return np.asarray(np.clip(np.abs(around - 3) - 1, 0, 1))
-    shade = _SHADES[pattern.style](place, phase, level)
+    shade = (
+        _bar(place, pattern.share) if pattern.style == "bar" else _SHADES[pattern.style](place, phase, level)
+    )
     return np.multiply.outer(np.full(count, shade) if isinstance(shade, float) else shade, pattern.colour)
 
 

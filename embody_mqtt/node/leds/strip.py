@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 from dataclasses import replace
-from math import inf
+from math import ceil, inf
 from operator import itemgetter
 from time import monotonic
 from typing import Self
@@ -14,9 +14,11 @@ from embody_mqtt.node.leds.frames import Scene
 from embody_mqtt.node.leds.looks import after_command, pick
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.saved import SavedSettings
+from embody_mqtt.node.timer_watch import TimerSource, TimerWatch
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Touch
 from embody_mqtt.protocol.node import FOLLOW_PERSONA, Level, LightState, SetLight
+from embody_mqtt.protocol.timers import Timer, TimerKind, TimerState
 from embody_mqtt.protocol.vocabulary import Ability, State
 
 # WLED gives a silent sender up after 2.5 s.
@@ -24,12 +26,14 @@ _REPEAT_SECONDS = 1
 RETRY_SECONDS = 5
 # UDP tells of a failure only on a later write, so one good write proves nothing.
 _PROVEN_SECONDS = 3
+_BAR_STEPS_A_PIXEL = 8
+_FASTEST_BAR_STEP_SECONDS = 0.25
 
 
 class Strip:
     """The member's thread replaces the scene, and the strip's own thread only reads it."""
 
-    def __init__(self, node: Node, saved: SavedSettings, keeper: object = None) -> None:
+    def __init__(self, node: Node, saved: SavedSettings, keeper: TimerSource | None = None) -> None:
         self._node, self._saved, self._leds = node, saved, node.config.leds
         self._light = saved.settings.light or LightState()
         self._scene = Scene(self._leds.count)
@@ -39,6 +43,11 @@ class Strip:
         self._is_closed = self._has_complained = False
         self._thread = threading.Thread(target=self._run, name="embody-leds", daemon=True)
         member = node.member
+        self._keeper = keeper
+        self._timers: list[Timer] = []
+        self._next_bar_step = member.loop.alarm(self._choose)
+        if keeper:
+            TimerWatch(member, keeper, self._on_timers)
         member.follow(lambda _: self._choose())
         member.on_command(Touch, lambda _: self._show(replace(self._scene, touched_at=monotonic())))
         member.on_message(topics.node(topics.ANY, topics.LEVEL), Level, self._on_level)
@@ -65,11 +74,43 @@ class Strip:
         # A lost broker must not light the house at night.
         is_night = snapshot.sleep if snapshot else self._node.member.holds_sleep
         is_muted = bool(self._node.settings.mute) and Ability.MUTE in self._node.abilities
-        pattern = pick(self._leds, snapshot, self._light, is_muted=is_muted, is_night=is_night)
+        timers = list(filter(self._is_ours, self._timers))
+        pattern = pick(
+            self._leds,
+            snapshot,
+            self._light,
+            is_muted=is_muted,
+            is_night=is_night,
+            is_ringing=any(each.state is TimerState.RINGING for each in timers),
+            time_left=self._follow_countdown(timers),
+        )
         is_speaking = (
             bool(snapshot and snapshot.state is State.SPEAKING) and self._light.effect == FOLLOW_PERSONA
         )
         self._show(self._scene.showing(pattern, monotonic(), is_speaking=is_speaking))
+
+    def _on_timers(self, timers: list[Timer]) -> None:
+        self._timers = timers
+        self._choose()
+
+    def _is_ours(self, timer: Timer) -> bool:
+        """A strip with no voice beside it shows every room's."""
+        room = timer.rings_in or timer.node
+        return (
+            room is None or self._node.id in (room, timer.node) or Ability.SPEAK not in self._node.abilities
+        )
+
+    def _follow_countdown(self, timers: list[Timer]) -> float | None:
+        """The share that is left of the next timer. An alarm has none, or it would light the whole night."""
+        running = (
+            each for each in timers if each.kind is TimerKind.TIMER and each.state is TimerState.RUNNING
+        )
+        timer = next(running, None)
+        if not (self._keeper and timer and timer.seconds > 0):
+            return None
+        steps = self._leds.count * _BAR_STEPS_A_PIXEL
+        self._next_bar_step.after(max(timer.seconds / steps, _FASTEST_BAR_STEP_SECONDS))
+        return min(1, ceil(self._keeper.left(timer) / timer.seconds * steps) / steps)
 
     def _show(self, scene: Scene) -> None:
         self._scene = scene
