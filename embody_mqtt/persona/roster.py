@@ -82,7 +82,7 @@ class Roster:
         return [report.default_node for _, report in in_order if report.default_node]
 
     def timer_keeper(self) -> str | None:
-        """The member that takes `cmd/timer`. While none is ready, one still does, so that no timer is lost."""
+        """The member that takes `cmd/timer`. While none is ready, one still does, so no timer is lost."""
         keepers = [(id_, report) for id_, report in self.live.items() if report.timers]
         return min(keepers, key=lambda pair: (not pair[1].ready, _order(*pair)))[0] if keepers else None
 

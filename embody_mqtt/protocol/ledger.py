@@ -36,5 +36,7 @@ class Ledger(Message):
     entries: dict[Id, Entry] = {}  # noqa: RUF012
     # For each key that has ended: its place in the order of endings, and the last revision that it ends.
     ended: dict[Id, tuple[int, int]] = {}  # noqa: RUF012
+    # False where a report leaves the two above out, since no other machine was there to read them.
+    is_listed: bool = True
     # The writer's rooms that can sound.
     rooms: tuple[Id, ...] = ()

@@ -4,7 +4,7 @@ A length runs on the monotonic clock, so no change of the date, the time or summ
 for a time of day follows the wall clock. Two books that have merged each other's ledgers hold the same.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from math import inf
 from typing import NamedTuple
@@ -64,14 +64,14 @@ class Book:
         keys = sorted(self.entries, key=lambda key: (self.entries[key].left is not None, self.left(key, now)))
         return [self.timer(key, now) for key in keys]
 
-    def advance(self, now: Now) -> float:
+    def advance(self, now: Now, held: Container[str] = ()) -> float:
         """Lets timers begin to ring, and give up. Returns the seconds until the next one begins."""
         soonest = inf
         for key, entry in list(self.entries.items()):
             if key in self.ringing:
                 if now.monotonic >= self.ringing[key] + RING_SECONDS:
                     self.finish(key)
-            elif entry.left is None:
+            elif entry.left is None and key not in held:
                 left = self.left(key, now)
                 if left > 0 and not entry.claims:
                     soonest = min(soonest, left)
@@ -85,10 +85,11 @@ class Book:
         entry = self.entries[key]
         self.entries[key] = entry.model_copy(update={"claims": entry.claims + 1, "rings_in": room})
 
-    def hasten(self, key: str, seconds: float) -> None:
-        """More time has passed than we knew."""
-        if (entry := self.entries[key]).due is not None:
-            self.entries[key] = entry.model_copy(update={"due": entry.due - seconds})
+    def hasten(self, key: str, like: Entry, shift: float) -> None:
+        """Of two reckonings of one end the earlier is right: a late message or a reboot only loses time."""
+        held = self.entries.get(key)
+        if held and held.mark == like.mark and held.due is not None and like.due is not None:
+            self.entries[key] = held.model_copy(update={"due": min(held.due, like.due + shift)})
 
     def finish(self, key: str) -> None:
         """Ends this ringing. The timer lives on if another machine has given it more time meanwhile."""
@@ -106,6 +107,8 @@ class Book:
                     self._remove(key)
                 due = None if theirs.due is None else theirs.due + shift
                 self.entries[key] = theirs.model_copy(update={"due": due})
+            else:
+                self.hasten(key, theirs, shift)
         self._sweep()
 
     def apply(self, command: TimerCommand, now: Now) -> list[Timer]:

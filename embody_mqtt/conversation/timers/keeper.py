@@ -1,8 +1,8 @@
 """Joins the timers to the clocks, the disk, the bus and the rooms.
 
 Every `embody run` holds all the timers, and tells the others in its report. One of them takes `cmd/timer` and
-writes `timers`. The machine that has a timer's room claims its ringing, and publishes `timer_finished`. If that
-room is gone or cannot sound, the default room rings, or else the first by name. If no claim comes in
+writes `timers`. The machine that has a timer's room claims its ringing, and publishes `timer_finished`. If
+that room is gone or cannot sound, the default room rings, or else the first by name. If no claim comes in
 `STAND_IN_SECONDS`, another machine rings. With the broker down, a machine cannot know whether the other is
 alive, so it rings too, after `BLIND_STAND_IN_SECONDS`: twice is better than never.
 """
@@ -11,7 +11,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from math import inf
 from pathlib import Path
 from typing import Protocol
 
@@ -30,12 +29,14 @@ from embody_mqtt.protocol.vocabulary import ALL_NODES
 
 STAND_IN_SECONDS = 3
 BLIND_STAND_IN_SECONDS = 30
-# After a start, how long stored timers wait for a broker, where another machine may say that they have ended.
-CATCH_UP_SECONDS = 3
+# A machine that shared its timers waits this long for the broker before it tells of those that ended while it
+# was off, since another may have rung or cancelled them.
+CATCH_UP_SECONDS = 60
 # A machine with no real-time clock learns the time soon after it boots, and only then how long it was off.
 CLOCK_SETTLES_SECONDS = 15 * 60
 _JUMP_SECONDS = 0.25
 _TICK_SECONDS = 0.5
+_UNLISTED = Ledger(is_listed=False)
 
 
 class Bell(Protocol):
@@ -68,16 +69,16 @@ class Keeper:
         now = clocks()
         # The wall clock less the monotonic one. It is held steady, so that equal timers are equal payloads.
         self._offset = now.wall - now.monotonic
-        self._began = inf
-        self._is_catching_up = False
-        self._from_last_boot: tuple[Saved, float] | None = None
-        if saved := self._store.load():
-            age = saved.age(now, self._boot)
-            self._book.merge(saved, now.monotonic - age - saved.monotonic)
-            self._is_catching_up = bool(saved.entries)
-            if not saved.is_of(self._boot):
-                self._from_last_boot = saved, age - now.monotonic
-        self._saved = self._book.ledger(), self._offset
+        self._began = now.monotonic
+        self._has_caught_up = self._is_shared = False
+        self._held: set[str] = set()
+        self._restored = self._store.load()
+        if saved := self._restored:
+            self._book.merge(saved, saved.shift(now, self._boot))
+            if saved.is_shared:
+                self._is_shared = True
+                self._held = {key for key in self._book.entries if self._book.left(key, now) <= 0}
+        self._saved = self._book.ledger(), self._offset, self._is_shared
         self._retained = RetainedTopics(member, [topics.TIMERS])
         self._tick = member.loop.alarm(self._review)
         member.on(topics.member(topics.ANY), self._on_report)
@@ -88,7 +89,8 @@ class Keeper:
         member.on_message(topics.node_command(topics.ANY, PushToTalk.name), PushToTalk, self._on_button)
         member.when_members_change.append(self._review_soon)
         member.when_lost.append(self._retained.release)
-        member.update(timers=Ledger())
+        member.when_connected.append(self._merged.clear)
+        member.update(timers=_UNLISTED)
         self._review_soon()
 
     def timers(self) -> list[Timer]:
@@ -120,6 +122,7 @@ class Keeper:
             keys = self._ringing_for(node)
             for key in keys:
                 self._book.finish(key)
+            self._save()
         if keys:
             self._review_soon()
         return bool(keys)
@@ -155,13 +158,9 @@ class Keeper:
         return Now(now.monotonic, now.monotonic + self._offset)
 
     def _learn_time_off(self, now: Now) -> None:
-        if self._from_last_boot and now.monotonic < self._began + CLOCK_SETTLES_SECONDS:
-            saved, known = self._from_last_boot
-            if (more := saved.age(now, self._boot) - now.monotonic - known) > 0:
-                self._from_last_boot = saved, known + more
-                for key, entry in saved.entries.items():
-                    if (held := self._book.entries.get(key)) and held.mark == entry.mark:
-                        self._book.hasten(key, more)
+        if (saved := self._restored) and now.monotonic < self._began + CLOCK_SETTLES_SECONDS:
+            for key, entry in saved.entries.items():
+                self._book.hasten(key, entry, saved.shift(now, self._boot))
 
     def _ringing_for(self, node: str | None) -> list[str]:
         entries = self._book.entries
@@ -174,9 +173,11 @@ class Keeper:
 
     def _save(self) -> None:
         now, ledger = self._now(), self._book.ledger()
-        if ledger != self._saved[0] or (ledger.entries and self._offset != self._saved[1]):
-            self._saved = ledger, self._offset
-            self._store.save(Saved(**dict(ledger), boot=self._boot, monotonic=now.monotonic, wall=now.wall))
+        state = ledger, self._offset, self._is_shared
+        if state != self._saved and (ledger.entries or ledger != self._saved[0]):
+            self._saved = state
+            clocks = {"boot": self._boot, **now._asdict()}
+            self._store.save(Saved.of(dict(ledger) | clocks | {"is_shared": self._is_shared}))
 
     def _on_told(self, timer: Timer) -> None:
         with self._lock:
@@ -223,28 +224,31 @@ class Keeper:
         member, book = self._member, self._book
         with self._lock:
             now = self._now()
-            self._began = min(self._began, now.monotonic)
+            others = self._others()
             if member.is_ready:
-                self._far_rooms = {room for each in self._others() for room in each.rooms}
+                self._far_rooms = {room for each in others for room in each.rooms}
+                self._has_caught_up |= all(each.is_listed for each in others)
+                self._is_shared |= bool(others)
             rooms = {room for room, bell in self._bells.items() if bell.can_ring}
-            if self._is_catching_up:
-                # A machine that keeps timers lists them once it has seen us, and ours are in its answer.
-                has_heard = member.is_ready and all(each.entries or each.ended for each in self._others())
-                self._is_catching_up = not has_heard and now.monotonic < self._began + CATCH_UP_SECONDS
-            wait = _TICK_SECONDS / 10 if self._is_catching_up else min(book.advance(now), _TICK_SECONDS)
-            if book.entries or self._bells:
-                self._tick.after(wait)
+            if self._has_caught_up or now.monotonic >= self._began + CATCH_UP_SECONDS:
+                self._held.clear()
+            wait = book.advance(now, self._held)
+            if book.entries:
+                # Neither a jump of the clock nor a speaker that is lost makes itself known.
+                self._tick.after(min(wait, _TICK_SECONDS))
             for key in book.ringing:
                 self._place(key, rooms, now)
             self._ring(now)
             self._save()
-            shared = book.ledger() if self._others() else Ledger()
+            shared = book.ledger() if others else _UNLISTED
             member.update(timers=shared.model_copy(update={"rooms": tuple(sorted(rooms))}))
             self._publish(now)
 
     def _place(self, key: str, rooms: set[str], now: Now) -> None:
         entry, everywhere = self._book.entries[key], rooms | self._far_rooms
         if entry.rings_in in everywhere:
+            if entry.rings_in not in rooms:
+                self._book.missed.discard(key)
             return
 
         def choose(among: set[str]) -> str | None:
@@ -275,7 +279,7 @@ class Keeper:
         self._unannounced &= self._book.ringing.keys()
         if not self._member.is_connected:
             return
-        if self._leads() and not self._is_catching_up:
+        if self._leads() and self._has_caught_up:
             self._retained.set({topics.TIMERS: encode_timers(self._book.timers(now))})
         else:
             self._retained.release()

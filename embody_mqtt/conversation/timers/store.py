@@ -28,19 +28,23 @@ class Saved(Ledger):
     boot: str
     monotonic: float
     wall: float
+    # Another machine kept these timers too.
+    is_shared: bool = False
 
-    def is_of(self, boot: str) -> bool:
-        return bool(boot) and boot == self.boot
+    def shift(self, now: Now, boot: str) -> float:
+        """What turns a time on the writer's monotonic clock into one on ours.
 
-    def age(self, now: Now, boot: str) -> float:
-        """After a reboot only the wall clock knows, but it is at least as old as the machine's uptime."""
-        if self.is_of(boot):
-            return now.monotonic - self.monotonic
-        return max(now.wall - self.wall, now.monotonic if boot and self.boot else 0)
+        After a reboot only the wall clock knows how long ago that was, but it is no less than the uptime.
+        """
+        is_known = bool(boot and self.boot)
+        if is_known and boot == self.boot:
+            return 0
+        age = max(now.wall - self.wall, now.monotonic if is_known else 0)
+        return now.monotonic - age - self.monotonic
 
 
 class Store:
-    """With no path, nothing is kept. A file that cannot be read is copied to NAME.bak, and a warning logged."""
+    """With no path, nothing is kept. A file that cannot be read is copied to NAME.bak, with a warning."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
@@ -80,6 +84,8 @@ class Store:
                     self._writer = None
                     return
             try:
-                write_atomically(path, saved.model_dump_json(exclude_none=True, exclude={"rooms"}) + "\n")
+                write_atomically(
+                    path, saved.model_dump_json(exclude_none=True, exclude={"rooms", "is_listed"}) + "\n"
+                )
             except EmbodyError as error:
                 log.warning("the timers will not survive a restart: %s", error)

@@ -66,7 +66,7 @@ class Player:
         self._sentences: list[Sentence] = []
         self._in_sink: Utterance | None = None
         self._given = self._played = self._loud_until = 0
-        self._tone_until = 0
+        self._tone_until = self._ring_until = 0
         self._moved_at = self._loud_at = 0.0
         self._on_room: Action | None = None
         self._next_tick = loop.alarm(self._tick)
@@ -75,6 +75,10 @@ class Player:
     def is_quiet(self) -> bool:
         """All the speech that it was given has sounded."""
         return self._played >= self._loud_until and not any(each.unsent for each in self._sentences)
+
+    @property
+    def is_ringing(self) -> bool:
+        return self._played < self._ring_until
 
     def add(self, sentence: Sentence, clip: Clip | None = None, rate: int = 0) -> None:
         """The sentence's next clip, with its rate, or an end."""
@@ -94,6 +98,24 @@ class Player:
             self._sink.play(clip)
             self._tick()
 
+    def play_ring(self, clip: Clip) -> None:
+        """A tone that does not wait. The sentence that it cuts is said from its start, after it."""
+        self._tick()
+        if not self.has_sink:
+            return
+        if not self.is_quiet:
+            self._sink.flush()
+            self._rewind()
+        self._ring_until = self._tone_until = self._given = self._given + len(clip.samples)
+        self._sink.play(clip)
+        self._tick()
+
+    def stop_ring(self) -> None:
+        if self.has_sink and self.is_ringing:
+            self._sink.flush()
+            self._rewind()
+            self._tick()
+
     def when_there_is_room(self, action: Action) -> None:
         self._on_room = action
         self._tick()
@@ -108,12 +130,7 @@ class Player:
     def pause(self) -> None:
         """The sink is lost. The sentence that was cut will be said from its start."""
         self.has_sink = False
-        self._sentences = [
-            each for each in self._sentences if not each.text or each.unsent or each.loud_until > self._played
-        ]
-        for each in self._sentences:
-            each.starts, each.told, each.loud_until = [], 0, 0
-        self._fall_silent()
+        self._rewind()
 
     def resume(self) -> None:
         """The sink can be used, perhaps at another rate."""
@@ -122,8 +139,16 @@ class Player:
         self.has_sink = True
         self._tick()
 
+    def _rewind(self) -> None:
+        self._sentences = [
+            each for each in self._sentences if not each.text or each.unsent or each.loud_until > self._played
+        ]
+        for each in self._sentences:
+            each.starts, each.told, each.loud_until = [], 0, 0
+        self._fall_silent()
+
     def _fall_silent(self) -> None:
-        self._in_sink = None
+        self._in_sink, self._ring_until = None, 0
         self._given = self._played = self._loud_until = self._tone_until = self._sink.played
         if self.is_speaking:
             self._audience.on_cut()

@@ -19,11 +19,13 @@ from embody_mqtt.node.speech_selector import SpeechSelector
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Say
 from embody_mqtt.protocol.node import Caption, Level
+from embody_mqtt.protocol.timers import Timer
 from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 from embody_mqtt.speech import spoken_sentences
 from embody_mqtt.speech.speech_queue import SpeechQueue, Utterance
-from embody_mqtt.voice.speaking.chime import chime
+from embody_mqtt.voice.speaking.chime import chime, ring_tone
 from embody_mqtt.voice.speaking.player import Player, Sentence
+from embody_mqtt.voice.speaking.ringer import Ringer
 
 # How long a room keeps its speech for a sink that was lost: time to reload a page, and to touch it.
 GRACE_SECONDS = 8
@@ -47,6 +49,8 @@ class Speaker:
             on_cancel=partial(self._loop.run, self._player.drop_cancelled),
             on_change=partial(self._loop.run, self._review_debt),
         )
+        self._ringer = Ringer(self._loop, self, self._player, self._queue, node.config.voice.language)
+        self._is_held = False
         self._has_room = threading.Event()
         self._maker = threading.Thread(target=self._make_sound, name="speaker", daemon=True)
         self._closing = threading.Lock()
@@ -89,6 +93,18 @@ class Speaker:
         """The newest reply has begun to sound. Each ask makes it false again."""
         return self._selector.has_begun_reply
 
+    @property
+    def can_ring(self) -> bool:
+        return self._player.has_sink and not self._is_closed
+
+    @property
+    def has_voice(self) -> bool:
+        return self._is_offered
+
+    @property
+    def is_listening(self) -> bool:
+        return self._is_held or bool(self._node.settings.listening)
+
     def describe(self) -> str:
         """The engine and voice, or why it cannot speak."""
         try:
@@ -98,11 +114,13 @@ class Speaker:
         return self._tts.describe()
 
     def interrupt(self) -> None:
-        """Silence now, and drop all that waits."""
+        """Silence now, and drop all that waits. A timer rings again after its gap."""
         self._queue.cancel(lambda _: True)
+        self._loop.run(self._ringer.hush)
 
     def hold(self, is_held: bool) -> None:
         """While held, only what is urgent begins."""
+        self._is_held = is_held
         self._queue.hold(is_held)
 
     def announce(self, text: str) -> None:
@@ -113,6 +131,15 @@ class Speaker:
     def chime(self) -> None:
         """A short tone, at once. It is not speech, and changes no state."""
         self._loop.run(self._chime)
+
+    def ring(self, timers: list[Timer], on_told: Callable[[Timer], object]) -> None:
+        """Ring for just these from here on, even in night mode. `on_told` gets a missed one that was told."""
+        self._loop.call(partial(self._ringer.ring, timers, on_told))
+
+    def sound_ring(self) -> None:
+        """For the ringer."""
+        self._pass_gain_on()
+        self._player.play_ring(ring_tone(self._rate))
 
     def on_voices_changed(self) -> None:
         self._loop.run(self._offer)
