@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from embody_mqtt.config import Config
 from embody_mqtt.conversation import lines
 from embody_mqtt.conversation.everyday import grammar
 from embody_mqtt.conversation.everyday.commands import EverydayCommands
@@ -165,7 +166,7 @@ def test_say_that_again_gives_the_last_thing_said_in_that_room(rooms):
     assert again("reply", {"id": "c", "node": "desk", "error": "It broke.", "final": True}) == "It broke."
     assert again("event", {"event_type": "timer_finished", "node": "desk", "text": "Call Mum"}) == "Call Mum"
     rooms.say("Night mode on.")
-    wait_until(lambda: rooms.hub.holds_sleep)
+    wait_until(lambda: rooms.hub.snapshot.sleep)
     assert again("cmd/say", {"text": "Dropped.", "node": "desk"}) == "Call Mum"
 
 
@@ -197,7 +198,7 @@ def test_a_new_conversation_is_promised_only_where_an_agent_takes_it(rooms, mosq
 
 
 def test_with_no_broker_the_time_is_told_and_nothing_is_claimed(rooms, mosquitto):
-    mosquitto.stop()
+    mosquitto.kill()
     wait_until(lambda: not rooms.hub.is_connected)
     assert rooms.say("What time is it?") == ("answer", "It's 3:04 PM.")
     for text in ("Mute", "Louder", "Night mode", "New conversation"):
@@ -214,6 +215,13 @@ def test_the_member_goes_on_while_the_sentences_load(rooms, monkeypatch):
     assert outcome.empty()
     may_load.set()
     assert outcome.get(timeout=30) == ("answer", "It's 3:04 PM.")
+
+
+def test_only_what_speech_cannot_take_back_asks_for_a_longer_silence():
+    commands = EverydayCommands(Config())
+    commands.load().result(30)
+    texts = ["Mute.", "New conversation.", "Mute the TV.", "What time is it?", "Louder."]
+    assert list(filter(commands.may_match, texts)) == texts[:2]
 
 
 def test_a_plain_answer_is_not_taken_for_never_mind(mosquitto):

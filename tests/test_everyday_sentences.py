@@ -121,8 +121,9 @@ SENTENCES = [
 ]
 NOT_OURS = {
     "en": "What time is it in Tokyo?|Write me a timer in Python.|In 10 minutes delete my files.|Mute the TV."
-    "|What's the date of the meeting?|Say that again in French.|Turn up the volume in the kitchen.|Good night."
-    "|What is night mode?|Don't mute.|Thank you.|Okay.|Please|...||Louder. And then order a pizza.|Volume -5",
+    "|What's the date of the meeting?|Say that again in French.|Turn up the volume in the kitchen."
+    "|Good night.|What is night mode?|Don't mute.|Thank you.|Okay.|Please|...|"
+    "|Louder. And then order a pizza.|Volume -5",
     "ko": "도쿄는 지금 몇 시야?|거실 불 꺼 줘.|해줘|야간 모드가 뭐야?",
     "de": "Wie spät ist es in Tokio?|Danke.|Mach das Licht aus.|Mach den Fernseher lauter.",
     "fr": "Quelle heure est-il à Tokyo ?|Merci.|Éteins la lumière.",

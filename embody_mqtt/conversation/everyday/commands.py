@@ -18,7 +18,7 @@ from embody_mqtt.conversation.stopping import has_stop_words, is_stop
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import NewConversation, SetSleep, Stop
-from embody_mqtt.protocol.node import NodeCommand, SetMute, SetVolume, Settings
+from embody_mqtt.protocol.node import NodeCommand, SetMute, Settings, SetVolume
 from embody_mqtt.protocol.vocabulary import Ability, State
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _STEP = 10
 _LOUDEST = 100
 LIBRARY_INTENTS = ("HassGetCurrentTime", "HassGetCurrentDate", "HassSetVolume", "HassSetVolumeRelative")
+_LASTING = ("Mute", "NewConversation")
 
 
 class _CannotError(Exception):
@@ -74,6 +75,13 @@ class EverydayCommands:
                 loader.shutdown(wait=False)
             return self._matcher
 
+    def may_match(self, text: str) -> bool:
+        """Whether the text does what speech cannot take back, as "Mute…" would before "…the TV"."""
+        if not (loading := self.load()).done():
+            return True
+        match = (matcher := loading.result()) and matcher.match(text)
+        return bool(match and match.intent in _LASTING)
+
     def take(self, sentence: Sentence) -> None:
         if is_stop(sentence.text):
             self._carry_out(sentence, Match("HassNevermind"))
@@ -89,7 +97,7 @@ class EverydayCommands:
         try:
             matcher.load()
             # These read their files at the first call, which must not fall on a member's thread.
-            self._time(), self._date()
+            self._time(), self._date(), is_stop("")
         except Exception:
             log.exception("the everyday commands in %r could not be loaded", self._language)
             return None

@@ -9,7 +9,6 @@ from embody_mqtt.protocol.commands import Say
 from embody_mqtt.protocol.messages import Event, QuestionKind, Reply
 from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 
-
 _Value = TypeVar("_Value")
 
 
@@ -45,7 +44,7 @@ class LastSaid:
             _put(self._said, speaker, text)
 
     def _on_say(self, member: Member, say: Say) -> None:
-        if member.holds_sleep and not say.urgent:
+        if member.snapshot and member.snapshot.sleep and not say.urgent:
             return
         everyone = [node for node, abilities in member.roster.nodes().items() if Ability.SPEAK in abilities]
         for node in everyone if say.node == ALL_NODES else [say.node]:
