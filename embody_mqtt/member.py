@@ -21,10 +21,11 @@ from embody_mqtt.home_assistant.discovery import Discovery
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.persona.overrides import InForce, Overrides
 from embody_mqtt.protocol import limits, topics
+from embody_mqtt.protocol.catalogue import PERSONA_COMMANDS
 from embody_mqtt.protocol.commands import (
-    COMMANDS,
     Ask,
     Command,
+    Hear,
     Say,
     SetMood,
     SetState,
@@ -72,6 +73,7 @@ class Member(Membership):
         self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
         self.on_command(Touch, self._announce_touch)
         self.on_command(Ask, self._asks.on_ask)
+        self.on_command(Hear, self._asks.on_hear)
 
     def follow(self, follower: Follower) -> Registration:
         """Call the follower with each new snapshot, or with None when the persona is lost."""
@@ -123,7 +125,9 @@ class Member(Membership):
         now = monotonic()
         node = topics.node_of(topic) if topic.startswith(topics.NODES) else None
         try:
-            command = parse_command(topics.last_level(topic), payload, NODE_COMMANDS if node else COMMANDS)
+            command = parse_command(
+                topics.last_level(topic), payload, NODE_COMMANDS if node else PERSONA_COMMANDS
+            )
             self._check_someone_can(command, node)
             self._rate.admit(command, now)
             self._overrides.apply(command, now)

@@ -6,24 +6,27 @@ from pathlib import Path
 from pydantic.json_schema import models_json_schema
 
 from embody_mqtt.protocol import messages, node
-from embody_mqtt.protocol.commands import COMMANDS
+from embody_mqtt.protocol.aside import AnyReply
+from embody_mqtt.protocol.catalogue import PERSONA_COMMANDS
 from embody_mqtt.protocol.report import Report
+from embody_mqtt.protocol.timers import Timer
 
 FILE = Path(__file__).parents[1] / "docs" / "schemas.json"
 MODELS = {
     "snapshot": messages.Snapshot,
     "info": messages.Info,
-    "reply": messages.Reply,
+    "reply": AnyReply,
     "event": messages.Event,
     "errors": messages.Refusal,
     "answers/<id>": messages.KeptAnswer,
+    "timers (each item)": Timer,
     "members/<id>": Report,
     "nodes/<node>/settings": node.Settings,
     "nodes/<node>/light": node.LightState,
     "nodes/<node>/level": node.Level,
     "nodes/<node>/heard": node.Caption,
     "nodes/<node>/said": node.Caption,
-    **{f"cmd/{name}": model for name, model in COMMANDS.items()},
+    **{f"cmd/{name}": model for name, model in PERSONA_COMMANDS.items()},
     **{f"nodes/<node>/cmd/{name}": model for name, model in node.NODE_COMMANDS.items()},
 }
 

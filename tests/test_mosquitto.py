@@ -33,8 +33,11 @@ MEMBER = ours("members/m1 roll")
 NODE = ours("nodes/pi/settings nodes/pi/level nodes/pi/heard nodes/pi/said nodes/pi/light nodes/pi/wake")
 EXPRESSIVE = ours("cmd/state cmd/mood cmd/expression cmd/show cmd/say")
 BUTTONS = ours("cmd/touch cmd/sleep cmd/stop cmd/answer nodes/pi/cmd/ptt")
-COMMANDS = EXPRESSIVE | BUTTONS | ours("cmd/ask cmd/choose cmd/deny cmd/conversation nodes/pi/cmd/power")
-BODY = (DIRECTOR - DISCOVERY) | MEMBER | NODE | COMMANDS
+TOOLS = ours("cmd/timer nodes/pi/cmd/volume")
+HEARD = TOOLS | ours("cmd/ask cmd/hear cmd/choose cmd/conversation cmd/stop cmd/sleep nodes/pi/cmd/mute")
+COMMANDS = EXPRESSIVE | BUTTONS | HEARD | ours("cmd/deny nodes/pi/cmd/power")
+TIMERS = ours("timers")
+BODY = (DIRECTOR - DISCOVERY) | MEMBER | NODE | COMMANDS | TIMERS
 BIRTH = {"homeassistant/status"}
 EVERY_TOPIC = BODY | DISCOVERY | BIRTH | {"zigbee2mqtt/lock/set", "embody/minnie/cmd/ask"}
 
@@ -42,16 +45,16 @@ TAB_ROOMS = {each for each in NODE if not each.endswith("/light")} | ours("event
 WRITES = {
     "embody": BODY | DISCOVERY,
     "mirror": ours("roll"),
-    "controller": COMMANDS | MEMBER | TAB_ROOMS,
+    "controller": COMMANDS | MEMBER | TAB_ROOMS | TIMERS | ours("reply"),
     "companion": BUTTONS | ours("roll"),
-    "node": DIRECTOR | MEMBER | NODE | ours("cmd/ask cmd/choose cmd/conversation cmd/stop"),
-    "agent": DIRECTOR | MEMBER | EXPRESSIVE,
+    "node": DIRECTOR | MEMBER | NODE | HEARD | TIMERS,
+    "agent": DIRECTOR | MEMBER | EXPRESSIVE | TOOLS,
     "homeassistant": COMMANDS | DISCOVERY | BIRTH,
 }
 READS = dict.fromkeys(WRITES, BODY | DISCOVERY | BIRTH) | {
     "mirror": BODY,
     "controller": BODY,
-    "companion": SHORT,
+    "companion": SHORT | TIMERS,
 }
 
 

@@ -10,7 +10,7 @@ from embody_mqtt.agent.questions import Questions
 from embody_mqtt.agent.replies import Replies
 from embody_mqtt.conversation.stopping import ends_in_stop, is_stop
 from embody_mqtt.protocol.vocabulary import State
-from embody_mqtt.voice.listening import sender
+from embody_mqtt.voice.listening import asks as room_asks
 from tests.peers.members import member
 from tests.peers.spy import Spy
 from tests.peers.talker import talker
@@ -49,7 +49,7 @@ class Agent:
 
 @pytest.fixture
 def home(mosquitto, monkeypatch):
-    monkeypatch.setattr(sender, "_TELL_SECONDS", 0.05)
+    monkeypatch.setattr(room_asks, "_TELL_SECONDS", 0.05)
     agent = Agent(mosquitto.url)
     with Spy(mosquitto.port) as spy, agent.member, talker(mosquitto.url) as den:
 

@@ -7,7 +7,7 @@ from time import monotonic
 
 from embody_mqtt.bus.membership import Membership
 from embody_mqtt.protocol import topics
-from embody_mqtt.protocol.commands import Ask
+from embody_mqtt.protocol.commands import Ask, Hear
 from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, KeptAnswer, OpenAsk, Reply
 from embody_mqtt.protocol.report import Report
 from embody_mqtt.protocol.vocabulary import Ability
@@ -16,6 +16,7 @@ from embody_mqtt.protocol.wire import fresh_id
 KEEP_SECONDS = 60
 # A member that does not direct gives the director this long to end an ask, and then forgets it.
 _ORPHAN_SECONDS = 10
+NO_ROUTER = "nothing routes cmd/hear; start `embody run`, or use cmd/ask"
 
 
 @dataclass
@@ -40,9 +41,11 @@ class AskWatch:
     def on_ask(self, ask: Ask) -> None:
         roster = self._member.roster
         if self._is_directing() and not roster.best(Ability.ASK):
-            refusal = next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT)
-            unheard = OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
-            self._fail(_Watched(unheard), refusal)
+            self._refuse(ask, next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT))
+
+    def on_hear(self, hear: Hear) -> None:
+        if self._is_directing() and not self._member.roster.best(Ability.HEAR):
+            self._refuse(hear, NO_ROUTER)
 
     def hear(self, report: Report) -> None:
         for ask in report.asks:
@@ -61,6 +64,10 @@ class AskWatch:
                 self._fail(self._open.pop(ask_id), AGENT_GONE)
             elif ask_id not in held:
                 self._review.no_later_than(now + grace)
+
+    def _refuse(self, ask: Ask, error: str) -> None:
+        unheard = OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
+        self._fail(_Watched(unheard), error)
 
     def _fail(self, watched: _Watched, error: str) -> None:
         ask = watched.ask

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from math import inf
 from string import ascii_uppercase
 from time import monotonic
 from typing import Literal, Protocol
 
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
+from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Say, Stop
-from embody_mqtt.protocol.messages import Question, QuestionKind, Reply, Snapshot
+from embody_mqtt.protocol.messages import Question, QuestionKind, Snapshot
 from embody_mqtt.protocol.vocabulary import ALL_NODES, NONE
 from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
@@ -21,6 +23,8 @@ _PAUSE_SECONDS = 0.5
 # And after this long, what there is gets said, and announcements need wait no longer.
 _SILENCE_SECONDS = 5
 _IDS_KEPT = 64
+# A reply that ended while someone cut in is still said, if an aside follows within this time.
+_CUT_IN_SECONDS = 15
 
 
 class SpeechOutlet(Protocol):
@@ -64,6 +68,9 @@ class SpeechSelector:
         self._reply_id: str | None = None
         # The open reply has had no piece since a tool ran.
         self._awaits_tool = False
+        # When a piece last came for a reply that someone had cut off. Only an aside brings that one back.
+        self._unheard_at = -inf
+        self._asides: deque[tuple[str, Utterance]] = deque(maxlen=MOST_WAITING)
         # The asks that waited their turn, and those that were stopped by their id.
         self._queued: deque[str] = deque(maxlen=_IDS_KEPT)
         self._withdrawn: deque[str] = deque(maxlen=_IDS_KEPT)
@@ -71,7 +78,7 @@ class SpeechSelector:
         self._shown_id: str | None = None
         self._pause = member.loop.alarm(self._on_pause)
         self._silence = member.loop.alarm(self._on_silence)
-        member.on_message(topics.REPLY, Reply, self._on_reply)
+        member.on_message(topics.REPLY, AnyReply, self._on_reply)
         member.on_message(topics.EVENT, _Asked, self._on_question)
         member.on_command(Ask, self._on_ask)
         member.on_command(Say, self._on_say)
@@ -89,15 +96,18 @@ class SpeechSelector:
         if ask.speak and self._is_ours(ask.node):
             self._is_reply_awaited = True
 
-    def _on_reply(self, _topic: str, reply: Reply) -> None:
+    def _on_reply(self, _topic: str, reply: AnyReply) -> None:
         if reply.id in self._withdrawn:
+            return
+        if reply.aside:
+            self._on_aside(reply)
             return
         if self._shown_id or self._awaits_tool:
             self._resume()
         if reply.id == self._reply_id:
             self._awaits_tool = self._is_tool_running()
-        if self._reply.is_cancelled:
-            self._reader.drop()
+        if self._reply.is_cancelled and reply.id == self._reader.open_id:
+            self._unheard_at = monotonic()
         if reply.id != self._reader.open_id and not self._is_ours(reply.node) and not reply.stopped:
             return
         lets_finish = reply.id in self._queued and not self._reader.open_id
@@ -106,7 +116,7 @@ class SpeechSelector:
         if reading.cuts_off:
             if not lets_finish:
                 self._outlet.cancel(lambda each: each is self._reply)
-            self._reply_id, self._awaits_tool = reply.id, self._is_tool_running()
+            self._reply_id, self._awaits_tool, self._unheard_at = reply.id, self._is_tool_running(), -inf
             if reply.stopped:
                 return
             self._reply, self._is_reply_awaited = Utterance(node=reply.node, is_open=True), False
@@ -115,13 +125,28 @@ class SpeechSelector:
         self._pause.at(monotonic() + _PAUSE_SECONDS)
         self._silence.at(monotonic() + _SILENCE_SECONDS)
 
+    def _on_aside(self, reply: AnyReply) -> None:
+        """Whoever cut in for something that the route answers has not replaced the agent's turn."""
+        if not (reply.speak and self._is_ours(reply.node)):
+            return
+        lines = deque(spoken_sentences(reply.text or reply.error or ""))
+        if lines and self._outlet.waiting < MOST_WAITING:
+            aside = Utterance(lines, reply.node)
+            self._asides.append((reply.id, aside))
+            self._outlet.add(aside)
+        cut, is_open = self._reply, bool(self._reader.open_id)
+        if cut.is_cancelled and (is_open or monotonic() < self._unheard_at + _CUT_IN_SECONDS):
+            self._reply = Utterance(deque(cut.lines), cut.node, is_open=is_open, has_sounded=cut.has_sounded)
+            self._unheard_at = -inf
+            self._outlet.add(self._reply)
+
     def _is_tool_running(self) -> bool:
         snapshot = self._member.snapshot
         return snapshot is not None and snapshot.tool != NONE
 
     def _resume(self) -> None:
         """Whoever cut in to answer a question, or while a tool ran, still wants the rest of the reply."""
-        if self._reply.is_cancelled and self._reader.open_id:
+        if self._reply.is_cancelled and self._reader.open_id and self._unheard_at == -inf:
             self._reply = Utterance(node=self._reply.node, is_open=True, has_sounded=self._reply.has_sounded)
             self._outlet.add(self._reply)
 
@@ -172,11 +197,16 @@ class SpeechSelector:
         if stop.id:
             # The agent may have finished already, and then it has nothing to stop.
             self._withdrawn.append(stop.id)
+            self._outlet.cancel(lambda each: (stop.id, each) in self._asides)
             if stop.id == self._reply_id:
                 self._outlet.cancel(lambda each: each is self._reply)
-                self._reader.drop()
+                self._drop_reply()
         else:
             is_for_all = self._node_id is None or stop.node in (None, ALL_NODES, self._node_id)
             self._outlet.cancel(lambda each: is_for_all or stop.node == each.node)
             if self._reply.is_cancelled:
-                self._reader.drop()
+                self._drop_reply()
+
+    def _drop_reply(self) -> None:
+        self._reader.drop()
+        self._unheard_at = -inf

@@ -69,6 +69,8 @@ class Ability(StrEnum):
     ASK = "ask"
     # It routes what comes on `cmd/hear`.
     HEAR = "hear"
+    # Its route reaches Home Assistant, so it routes in preference to the others.
+    HOME = "home"
     SPEAK = "speak"
     # A face has offered its browser's voice.
     BROWSER_VOICE = "browser_voice"

@@ -15,6 +15,7 @@ from embody_mqtt.audio.transport import AudioSource
 from embody_mqtt.bus.loop import Action, Loop, guarded
 from embody_mqtt.bus.registration import Registration
 from embody_mqtt.conversation.lines import line
+from embody_mqtt.conversation.route import Route
 from embody_mqtt.engines.hearing import Hearing
 from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.engines.turn import choose_detector
@@ -40,12 +41,22 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 0.05
 # How long a recording waits for sound that is still on its way, before the clock ends it.
 _LATE_SOUND_SECONDS = 0.5
+# With no broker, this often it looks whether a timer rings, which someone must be able to stop.
+_RINGING_SECONDS = 0.25
 
 
 class Listener:
     """Make it before the member starts. It starts and closes the source. Raises EngineError."""
 
-    def __init__(self, node: Node, hearing: Hearing, source: AudioSource, speaker: "Speaker | None") -> None:
+    def __init__(
+        self,
+        node: Node,
+        hearing: Hearing,
+        source: AudioSource,
+        speaker: "Speaker | None",
+        route: Route | None = None,
+    ) -> None:
+        self._route = route or Route(node.config)
         self._node, self._hearing, self._source, self._speaker = node, hearing, source, speaker
         self._options = node.config.voice_input
         self._line = partial(line, node.config.voice.language)
@@ -69,8 +80,13 @@ class Listener:
             hurries=hearing.recogniser.is_local,
         )
         self._meter = LevelMeter()
-        self._claims, self._sender = WakeClaims(node), TranscriptSender(node, self._complain)
+        self._claims, self._sender = (
+            WakeClaims(node),
+            TranscriptSender(node, self._complain, self._route, speaker.announce if speaker else None),
+        )
         self._is_connected = self._is_speaking = self._is_muted = self._is_holding = False
+        # The last words went out while their speaker might still go on.
+        self._may_go_on = False
         self._shown: bool | None = None
         self._undelivered = 0
         self._follow_up_seconds = 0.0
@@ -149,9 +165,16 @@ class Listener:
             self._undelivered -= 1
 
         self._undelivered += 1
+        self._may_go_on = self._turns.awaits_more
         self._node.publish(topics.HEARD, Caption(text=text))
         self._node.member.loop.call(
-            partial(self._sender.deliver, text, partial(self._post, handed_over), joins=joins)
+            partial(
+                self._sender.deliver,
+                text,
+                partial(self._post, handed_over),
+                joins=joins,
+                may_go_on=self._may_go_on,
+            )
         )
 
     def fail(self, problem: str, *, aloud: bool) -> None:
@@ -221,6 +244,9 @@ class Listener:
     def _do(self, action: Action) -> None:
         """Then bring the source, the speaker and the persona's state in line with the decisions."""
         guarded(action)
+        if self._may_go_on and not self._turns.awaits_more:
+            self._may_go_on = False
+            self._node.member.loop.call(self._sender.settle)
         if not (front_end := self._capture.front_end):
             return
         is_recording = self._turns.is_recording
@@ -232,8 +258,8 @@ class Listener:
         if self._speaker and is_recording != self._is_holding:
             self._is_holding = is_recording
             self._speaker.hold(is_recording)
-        if is_in_turn:
-            self._tick.after(_TICK_SECONDS)
+        if is_in_turn or not self._is_connected:
+            self._tick.after(_TICK_SECONDS if is_in_turn else _RINGING_SECONDS)
         is_listening = self._turns.is_listening or self._undelivered > 0
         if is_listening != self._shown:
             self._shown = is_listening
@@ -256,7 +282,8 @@ class Listener:
     def _why_deaf(self) -> str | None:
         if self._is_muted:
             return "the microphone is muted"
-        return self._capture.problem or (None if self._is_connected else "the broker is not connected")
+        has_use = self._is_connected or self._route.is_ringing(self._node.id)
+        return self._capture.problem or (None if has_use else "the broker is not connected")
 
     def _can_record(self) -> bool:
         if problem := self._why_deaf():

@@ -1,225 +1,226 @@
-"""Sends a transcript on: as the answer to the open question, as a stop, or else as an ask.
-
-The room decides whether an ask replaces the running turn or waits for it, so any agent will do.
-"""
+"""Takes a room's transcripts along the route, and joins the halves of a sentence that had a pause in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
-from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.bus.loop import Action
-from embody_mqtt.conversation.stopping import ends_in_stop, is_refusal, is_stop
+from embody_mqtt.conversation.handler import Handler, Sentence
+from embody_mqtt.conversation.route import Route, follow
+from embody_mqtt.conversation.stopping import ends_in_stop
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
-from embody_mqtt.protocol.commands import Ask, Choose, NewConversation, Stop
-from embody_mqtt.protocol.messages import QuestionKind, Reply
-from embody_mqtt.protocol.vocabulary import Ability, State
+from embody_mqtt.protocol.aside import AnyReply
+from embody_mqtt.protocol.commands import Stop
 from embody_mqtt.protocol.wire import fresh_id
-from embody_mqtt.speech.transcript import choice_meant, is_yes, letters_of
-from embody_mqtt.voice.listening.workload import Workload
+from embody_mqtt.speech.transcript import letters_of
+from embody_mqtt.voice.listening.asks import HAND_OVER_SECONDS, RoomAsks
 
-# An agent that has taken an ask shows it within this time, or never will.
-_HAND_OVER_SECONDS = 1.5
-# Said any sooner, "it must wait" would talk over someone who has only paused.
-_TELL_SECONDS = 1.5
-_ALREADY_BEGUN = (
-    "\n\n(The speaker paused, and you have already used a tool for the first part of this request. "
-    "Check what was done, and do not do it twice.)"
-)
+# However slow a step is, the room shows that it listens for no longer than this.
+_ROUTE_SECONDS = 15
 
 
-@dataclass
-class _Request:
+@dataclass(eq=False)
+class _Heard:
     text: str
-    # The asks that it waits for.
-    behind: set[str]
-    # A tool has run for an earlier half of it.
-    was_begun: bool
-    # The turn that it replaces still shows as thinking, which says nothing about this one.
-    follows_thinking: bool
-    id: str = field(default_factory=fresh_id)
-    is_acknowledged: bool = False
-    has_used_tool: bool = False
-    is_answered: bool = False
+    # The step that has it, or had it last. None once it has been taken off the route.
+    step: Handler | None = None
+    # While it waits for silence, this gives it to that step.
+    release: Action | None = None
+    # What a step other than the agent has answered.
+    answer: AnyReply | None = None
+    # The longer sentence, which waits until it is known what became of this one.
+    when_decided: Action | None = None
     is_withdrawn: bool = False
-    # The stop that withdrew it has yet to come back from the broker.
-    awaits_own_stop: bool = False
     is_stopped: bool = False
+    # A step has been told that it is not wanted, and so has carried nothing out.
+    is_called_off: bool = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return not self.is_withdrawn and not self.is_stopped
+
+    def may_be_carried_out(self) -> bool:
+        self.is_called_off |= not self.is_wanted
+        return not self.is_called_off
 
 
 class TranscriptSender:
-    """For the member's own thread. `complain` gets a problem, and the key of the line to say about it."""
+    """For the member's own thread. `complain` gets a problem, and the key of the line to say about it.
 
-    def __init__(self, node: Node, complain: Callable[[str, str], object]) -> None:
-        self._node, self._member, self._complain = node, node.member, complain
-        self._workload = Workload()
-        # None where the last transcript was no ask.
-        self._last: _Request | None = None
-        self._ask_id: str | None = None
-        # Our asks that were made to wait, and are still open.
-        self._queued: set[str] = set()
+    `say` speaks an answer while there is no broker to carry it.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        complain: Callable[[str, str], object],
+        route: Route | None = None,
+        say: Callable[[str], object] | None = None,
+    ) -> None:
+        self._node, self._member, self._say = node, node.member, say
+        self._route = route or Route(node.config)
+        self._asks = RoomAsks(node, complain)
+        self.silence_stand_in = self._asks.silence_stand_in
+        self._last: _Heard | None = None
+        self._may_go_on = False
         self._when_handed_over: Action | None = None
         # Whether the newest spoken reply answers words that were said in this room.
         self.is_in_conversation = False
-        self._patience = self._member.loop.alarm(self._give_up)
-        self._telling = self._member.loop.alarm(self._tell_of_wait)
+        self._patience = self._member.loop.alarm(self._hand_over)
         self.registrations = [
-            self._member.on_message(topics.REPLY, Reply, self._on_reply),
-            self._member.on(topics.member(topics.ANY), lambda *_: self._review()),
+            *self._asks.registrations,
+            self._member.on_message(topics.REPLY, AnyReply, self._on_reply),
             self._member.on_command(Stop, self._on_stop),
-            self._member.on_command(NewConversation, lambda _: self._on_stop(Stop())),
         ]
 
     @property
     def may_join(self) -> bool:
-        """For any thread: the last request was an ask, and nobody has stopped it."""
+        """For any thread: more words may still change the last request."""
         last = self._last
-        return last is not None and not last.is_stopped
+        if not last or last.is_stopped:
+            return False
+        if last.step is self._asks:
+            return self._asks.may_join
+        return not last.answer or (bool(last.answer.text) and self._route.may_revise(last.step))
 
-    def deliver(self, text: str, when_handed_over: Action, *, joins: bool = False) -> None:
-        """Calls back once the agent shows that it is busy, so that the persona is never idle in between.
+    def deliver(
+        self, text: str, when_handed_over: Action, *, joins: bool = False, may_go_on: bool = False
+    ) -> None:
+        """Calls back once an answer or a busy agent shows, so that the persona is never idle in between.
 
         With `joins`, the text is the whole of a request, and takes the place of the last one.
+        With `may_go_on`, what cannot be taken back waits for `settle`.
         """
         self._hand_over()
-        self._review()
-        self._when_handed_over = when_handed_over
-        if not (self._join(self._last, text) if joins and self._last else self._route(text)):
-            self._hand_over()
+        if not joins:
+            self.settle()
+        self._when_handed_over, self._may_go_on = when_handed_over, may_go_on
+        if joins and self._last:
+            self._join(self._last, text)
+        else:
+            self._set_out(text, joins=False)
+
+    def settle(self) -> None:
+        """The speaker has finished."""
+        self._may_go_on = False
+        if last := self._last:
+            release, last.release = last.release, None
+            if release:
+                release()
 
     def withdraw(self) -> None:
-        """Speech has resumed, so take the last request back, unless that would cut its tools short."""
-        last = self._last
-        if not last or last.is_stopped or last.is_withdrawn or (last.has_used_tool and not last.is_answered):
+        """Speech has resumed, so take the last request back, as far as that can be done."""
+        if not (last := self._last):
             return
-        last.is_withdrawn = last.awaits_own_stop = True
-        self._queued.discard(last.id)
-        # Even where the agent has finished, since the answer may be waiting to be said.
-        self._member.send(Stop(id=last.id))
+        if last.step is self._asks:
+            self._asks.withdraw()
+            return
+        if last.answer and last.is_wanted:
+            self._member.send(Stop(id=last.answer.id))
+        if last.release:
+            last.step = last.release = None
+        last.is_withdrawn, last.when_decided = True, None
         self._hand_over()
 
-    def silence_stand_in(self) -> None:
-        """A room with no speaker is spoken for by another. A stop would also end a question, or a tool."""
-        member, room = self._member, self._node.id
-        is_speaking = member.snapshot and member.snapshot.state is State.SPEAKING
-        is_needed = (member.snapshot and member.snapshot.question) or self._must_wait()
-        if is_speaking and not is_needed and member.roster.speaker_for(room) != room:
-            member.send(Stop(node=room))
+    def _set_out(self, text: str, *, joins: bool) -> None:
+        self._last = heard = _Heard(text)
+        self._asks.expect(text, joins=joins)
+        self._patience.after(_ROUTE_SECONDS)
+        # What the agent has begun, no other step may do again.
+        is_agents = joins and self._asks.has_begun
+        steps = [self._asks] if is_agents else self._route.steps(self._asks, asks_question=not joins)
 
-    def _route(self, text: str) -> bool:
-        """Whether it became an ask."""
-        question = self._member.snapshot and self._member.snapshot.question
-        is_choice = question and question.kind is QuestionKind.CHOICE
-        choice = choice_meant(text, question.choices) if question and is_choice else None
-        self._last = None
-        if question and is_choice and question.answerable and (choice or not is_stop(text)):
-            self._member.send(Choose(id=question.id, choice=choice, text=None if choice else text))
-            self.is_in_conversation = True
-        elif is_stop(text) or (question and not is_choice and is_refusal(text)):
-            self._stop()
-        elif question and not is_choice and is_yes(text):
-            self._complain("speech cannot approve anything; answer on a screen or with a button", "approval")
+        def end(words: str = "", error: str | None = None) -> None:
+            self._member.loop.run(partial(self._end, heard, words, error))
+
+        sentence = Sentence(
+            text, self._node.id, self._member, end, lambda why: end(error=why), end, heard.may_be_carried_out
+        )
+        follow(steps, sentence, partial(self._gate, heard))
+
+    def _gate(self, heard: _Heard, step: Handler, go: Action) -> None:
+        heard.step = step if heard.is_wanted else None
+        if not heard.step:
+            self._decide(heard)
+        elif self._may_go_on and heard is self._last and self._route.needs_silence(step, heard.text):
+            heard.release = partial(self._gate, heard, step, go)
         else:
-            self._ask(text)
-        return self._last is not None
+            go()
 
-    def _join(self, half: _Request, text: str) -> bool:
-        """Whether it became an ask."""
-        is_same = letters_of(text) == letters_of(half.text)
-        if half.is_stopped or (is_same and not half.is_withdrawn):
-            return False
-        if not is_same and ends_in_stop(text):
+    def _join(self, half: _Heard, whole: str) -> None:
+        is_ask = half.step is self._asks
+        if half.step and not is_ask and not half.answer and not half.release:
+            # A step has the half in hand, and may be carrying it out.
+            half.is_withdrawn, half.when_decided = True, partial(self._join, half, whole)
+            self._patience.after(_ROUTE_SECONDS)
+            return
+        is_same = letters_of(whole) == letters_of(half.text)
+        is_withdrawn = self._asks.is_withdrawn if is_ask else half.is_withdrawn
+        if half.is_stopped or (is_ask and not self._asks.may_join) or (is_same and not is_withdrawn):
+            self._hand_over()
+        elif half.answer and (is_same or not self._route.may_revise(half.step)):
+            # It has been carried out, and only its answer was held back.
+            half.is_withdrawn = False
+            self._tell(half, half.answer.model_copy(update={"id": fresh_id()}))
+        elif not is_same and ends_in_stop(whole):
             half.is_stopped = True
-            self._stop()
-            return False
-        self.withdraw()
-        self._ask(text, half)
-        return True
+            self._member.send(Stop(node=self._node.id))
+            self._hand_over()
+        else:
+            done, self._when_handed_over = self._when_handed_over, None
+            self.withdraw()
+            self._when_handed_over = done
+            self._set_out(whole, joins=True)
 
-    def _stop(self) -> None:
-        self.is_in_conversation = False
-        self._member.send(Stop(node=self._node.id))
+    def _end(self, heard: _Heard, text: str, error: str | None) -> None:
+        if heard.step is self._asks:
+            if heard is self._last:
+                self._hand_over()
+            return
+        if error:
+            self._node.report_problem(topics.node(self._node.id, topics.HEARD), error)
+        if heard.is_called_off:
+            heard.step = None
+        else:
+            heard.answer = AnyReply(
+                id=fresh_id(), seq=1, text=text, final=True, error=error, node=self._node.id, aside=True
+            )
+            if not heard.is_withdrawn:
+                self._tell(heard, heard.answer)
+        self._decide(heard)
 
-    def _must_wait(self) -> bool:
-        """Whoever was told that a request would be got to must not lose it to their next one."""
-        return self._workload.is_at_work or any(ask.id in self._queued for ask in self._workload.asks[1:])
+    def _tell(self, heard: _Heard, answer: AnyReply) -> None:
+        """Over the broker, since a room with no speaker is spoken for by another."""
+        heard.answer, self.is_in_conversation = answer, True
+        self._member.write(topics.REPLY, answer.encode())
+        if not self._member.is_connected and self._say and (words := answer.text or answer.error):
+            self._say(words)
+        if heard is self._last:
+            self._patience.after(HAND_OVER_SECONDS if self._member.is_connected else 0)
 
-    def _ask(self, text: str, half: _Request | None = None) -> None:
-        room, must_wait = self._node.id, self._must_wait()
-        # A half that has used a tool runs to its end, so that the agent knows what it has done.
-        must_wait |= bool(half and not half.is_withdrawn)
-        withdrawn = half.id if half and half.is_withdrawn else None
-        others = [ask for ask in self._workload.asks if ask.id != withdrawn]
-        # An ask never replaces another room's turn.
-        is_elsewhere = bool(others) and others[0].node not in (None, room)
-        behind = {ask.id for ask in others if must_wait or (is_elsewhere and ask.node != room)}
-        was_begun = bool(half and (half.was_begun or half.has_used_tool))
-        self._last = request = _Request(text, behind, was_begun, self._workload.is_thinking and not behind)
-        self._ask_id = request.id
-        whole = text + _ALREADY_BEGUN if was_begun else text
-        self._member.send(Ask(text=whole, id=request.id, node=room, interrupt=not must_wait))
-        self._patience.after(ACKNOWLEDGE_SECONDS)
-        if behind:
-            self._queued.add(request.id)
-            self._telling.after(_TELL_SECONDS)
-
-    def _is_waiting(self, request: _Request) -> bool:
-        return any(ask.id in request.behind for ask in self._workload.asks)
-
-    def _tell_of_wait(self) -> None:
-        last = self._last
-        if last and last.id in self._queued and self._is_waiting(last):
-            if self._node.settings.listening:
-                self._telling.after(_TELL_SECONDS)
-            else:
-                self._complain("the agent is busy, so the request waits its turn", "queued")
+    def _decide(self, heard: _Heard) -> None:
+        then, heard.when_decided = heard.when_decided, None
+        if then:
+            then()
+        elif heard is self._last and heard.is_stopped:
+            self._hand_over()
 
     def _on_stop(self, stop: Stop) -> None:
-        if not (last := self._last):
-            return
-        if stop.id == last.id and last.awaits_own_stop:
-            last.awaits_own_stop = False
-        elif stop.id == last.id or (not stop.id and stop.node in (None, self._node.id)):
-            last.is_stopped = True
+        if not stop.id and stop.node in (None, self._node.id):
+            self.is_in_conversation = False
+            if last := self._last:
+                last.is_stopped = True
+                self.settle()
 
-    def _on_reply(self, _topic: str, reply: Reply) -> None:
-        self._workload.hear_reply(reply)
-        if reply.final:
-            self._queued.discard(reply.id)
-        if reply.id != self._ask_id:
-            if reply.speak and reply.text and reply.node in (None, self._node.id):
-                self.is_in_conversation = False
-            return
-        self.is_in_conversation = True
-        if not (last := self._last):
-            return
-        last.is_answered = reply.final
-        last.is_stopped |= reply.stopped and not last.is_withdrawn
-        if reply.text or reply.final:
+    def _on_reply(self, _topic: str, reply: AnyReply) -> None:
+        answer = self._last.answer if self._last else None
+        if answer and reply.id == answer.id:
             self._hand_over()
-        elif not last.is_acknowledged and not last.is_withdrawn:
-            last.is_acknowledged = True
-            self._patience.after(_HAND_OVER_SECONDS)
-            self._review()
-
-    def _review(self) -> None:
-        roster = self._member.roster
-        has_tool_begun = self._workload.hear_report(roster.live.get(roster.best(Ability.ASK) or ""))
-        if not (last := self._last):
-            return
-        # An agent may begin a tool just after it has taken the stop.
-        if has_tool_begun and (last.is_withdrawn or not last.is_answered) and not self._is_waiting(last):
-            last.has_used_tool = True
-        last.follows_thinking &= self._workload.is_thinking
-        busy = (State.THINKING, State.WORKING, State.WAITING)
-        is_busy = any(each.state in busy for each in roster.live.values())
-        if last.is_acknowledged and is_busy and not last.follows_thinking:
-            self._hand_over()
-
-    def _give_up(self) -> None:
-        if self._last and not self._last.is_acknowledged:
-            self._complain(f"no agent took the ask within {ACKNOWLEDGE_SECONDS} s", "unanswered")
-        self._hand_over()
+        elif reply.id == self._asks.last_id:
+            self.is_in_conversation = True
+        elif reply.speak and reply.text and reply.node in (None, self._node.id):
+            self.is_in_conversation = False
 
     def _hand_over(self) -> None:
         self._patience.cancel()

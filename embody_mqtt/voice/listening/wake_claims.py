@@ -59,7 +59,7 @@ class WakeClaims:
         def send() -> None:
             self._claims.append((spoken_at, verdict))
             self._node.publish(topics.WAKE, Claim(age=round(monotonic() - spoken_at, 3)))
-            self._unheard_claims.after(_CLAIM_SECONDS)
+            self._unheard_claims.after(_CLAIM_SECONDS if self._member.is_connected else 0)
 
         listeners = sum(Ability.LISTEN in each for each in self._member.roster.nodes().values())
         self._member.loop.alarm(send).after(claim_delay(loudness) if listeners > 1 else 0)

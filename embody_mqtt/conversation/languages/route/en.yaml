@@ -1,0 +1,3 @@
+lines:
+  not_taken: "Sorry, I cannot help with that."
+  step_failed: "Sorry, something went wrong."
