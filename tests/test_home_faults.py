@@ -56,10 +56,17 @@ def test_without_an_address_everything_goes_on():
 
 
 def test_only_what_changes_the_house_reads_as_a_command(commands):
-    for text in (COMMAND, "Turn off the lights.", "switch old faithful off"):
+    for text in (COMMAND, "Turn off the lights.", "switch old faithful off", "Feed the cat."):
         assert commands.may_match(text), text
     plain = ("What time is it in Tokyo?", "Open my calendar", "Turn on dark mode", "Play a game with me")
-    for text in (*plain, "Is the desk lamp on?", "In 10 minutes delete my files", "", "lamp " * 2000):
+    for text in (
+        *plain,
+        "Ask it why",
+        "Is the desk lamp on?",
+        "In 10 minutes delete my files",
+        "",
+        "lamp " * 2000,
+    ):
         assert not commands.may_match(text), text
 
 

@@ -169,9 +169,9 @@ class Assist:
                 # Home Assistant bans an address that keeps trying.
                 log.error("%s, so home commands go to the agent; correct it, and start again", error)
                 return
-            except (HomeAssistantError, TimeoutError, LookupError, TypeError, AttributeError) as error:
+            except Exception as error:
                 is_told = isinstance(error, HomeAssistantError)
-                cause = str(error) if is_told else "Home Assistant does not list its devices"
+                cause = str(error) if is_told else f"the house cannot be listed ({type(error).__name__})"
                 if cause != told:
                     log.warning("%s; home commands go to the agent until it is back", cause)
                 told = cause
@@ -187,11 +187,16 @@ class Assist:
         is_running = (await api.ask("get_config"))["state"] == "RUNNING"
         states = await api.ask("get_states")
         entities = [each["entity_id"] for each in states if can_be_commanded(each["entity_id"])]
+        triggers = []
+        # Only an administrator's token may list these.
+        with suppress(HomeAssistantError):
+            triggers = (await api.ask("conversation/sentences/list"))["trigger_sentences"]
         house = house_of(
             states,
             await api.ask("config/entity_registry/get_entries", entity_ids=entities),
             await api.ask("config/area_registry/list"),
             await api.ask("config/floor_registry/list"),
+            triggers,
         )
         await self._list_devices(api)
         # Its matcher takes seconds over the first sentence that it does not know.

@@ -17,7 +17,7 @@ _DOMAINS = {
 }
 _TARGET_SLOTS = {"name", "area", "floor", "domain", "device_class"}
 # What marks a sentence of our blueprint, which would only bring it back to the agent.
-_FOR_THE_AGENT = "{question}"
+FOR_THE_AGENT = "{question}"
 
 
 def is_question(intent: str) -> bool:
@@ -43,7 +43,7 @@ def is_for_the_home(reading: Mapping[str, Any], domains: Collection[str]) -> boo
     if not reading.get("match"):
         return False
     if reading.get("source") in ("trigger", "custom"):
-        return _FOR_THE_AGENT not in reading.get("sentence_template", "")
+        return FOR_THE_AGENT not in reading.get("sentence_template", "")
     intent = intent_in(reading)
     if is_ours(intent):
         return False

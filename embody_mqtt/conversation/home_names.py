@@ -1,16 +1,17 @@
 """What the house has, and a local guess at whether a sentence commands it. Building this is slow."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hassil.intents import Intents, TextSlotList
+from hassil.intents import Intents, TextSlotList, WildcardSlotList
 from hassil.recognize import recognize
 from hassil.util import remove_punctuation
 
 from embody_mqtt.conversation.everyday.grammar import _library
 from embody_mqtt.conversation.everyday.matcher import MOST_CHARACTERS
-from embody_mqtt.conversation.home_intents import domain_of, is_ours, is_question
+from embody_mqtt.conversation.home_intents import FOR_THE_AGENT, domain_of, is_ours, is_question
 
 # These are only ever asked about, and they are most of a house's entities.
 _READ_ONLY = {"sensor", "binary_sensor", "update", "event", "device_tracker", "person", "automation", "image"}
@@ -23,6 +24,8 @@ class House:
     areas: frozenset[str] = frozenset()
     floors: frozenset[str] = frozenset()
     domains: frozenset[str] = frozenset()
+    # The sentences that start automations.
+    triggers: frozenset[str] = frozenset()
 
 
 def can_be_commanded(entity_id: str) -> bool:
@@ -34,6 +37,7 @@ def house_of(
     entries: Mapping[str, Mapping[str, Any] | None],
     areas: Iterable[Mapping[str, Any]],
     floors: Iterable[Mapping[str, Any]],
+    triggers: Iterable[str],
 ) -> House:
     """From Home Assistant's states and registries."""
     named = {each["entity_id"]: each["attributes"].get("friendly_name") for each in states}
@@ -47,6 +51,7 @@ def house_of(
         _names(areas),
         _names(floors),
         frozenset(map(_domain, named)),
+        frozenset(each for each in triggers if FOR_THE_AGENT not in each),
     )
 
 
@@ -68,13 +73,19 @@ class CommandGuess:
             "area": TextSlotList.from_strings(house.areas, allow_template=False),
             "floor": TextSlotList.from_strings(house.floors, allow_template=False),
         }
+        automations = {"Automation": {"data": [{"sentences": sorted(house.triggers)}]}}
+        self._triggers = Intents.from_dict({"language": language, "intents": automations})
+        slots = re.findall(r"\{([^{}:]+)", " ".join(house.triggers))
+        self._triggers.slot_lists |= {name: WildcardSlotList(name) for name in slots}
         # hassil leaves the parsing of its sentences to the first match.
         self.matches("warm up")
 
     def matches(self, text: str) -> bool:
         if len(text) > MOST_CHARACTERS:
             return False
-        return recognize(text, self._intents, intent_context={"area": "here"}) is not None
+        return any(
+            recognize(text, each, intent_context={"area": "here"}) for each in (self._triggers, self._intents)
+        )
 
 
 def _domain(entity_id: str) -> str:

@@ -50,6 +50,7 @@ class PretendHome:
         return {
             PROCESS: {"response": {"response_type": "action_done", "speech": {"plain": {"speech": "Done"}}}},
             "get_config": {"state": "RUNNING"},
+            "conversation/sentences/list": {"trigger_sentences": ["feed [the] {pet}", "ask it {question}"]},
             "get_states": [LAMP],
             "config/entity_registry/get_entries": {LAMP["entity_id"]: {"aliases": [None, "Old faithful"]}},
         }.get(request["type"], [])
