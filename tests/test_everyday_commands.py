@@ -156,6 +156,7 @@ def test_say_that_again_gives_the_last_thing_said_in_that_room(rooms):
 
     first = {"id": "a", "node": "desk", "text": "It will rain. "}
     assert again("reply", first, "den") == "I haven't said anything here yet."
+    assert again("reply", {"id": "z", "node": "desk", "text": "I'm here.", "final": True}) == "I'm here."
     whole = "It will rain. Take a coat."
     assert again("reply", first | {"seq": 1, "text": "Take a coat.", "final": True}) == whole
     assert again("nodes/desk/said", {"text": "Yes?"}) == whole

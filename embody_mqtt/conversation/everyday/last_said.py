@@ -9,7 +9,7 @@ from embody_mqtt.protocol.commands import Say
 from embody_mqtt.protocol.messages import Event, QuestionKind, Reply
 from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 
-_Value = TypeVar("_Value")
+_Key = TypeVar("_Key")
 
 
 class LastSaid:
@@ -20,8 +20,8 @@ class LastSaid:
     def __init__(self) -> None:
         # By the node that speaks. Written on the followed member's thread, and read on any.
         self._said: dict[str | None, str] = {}
-        # The id of each node's newest reply, and its text so far.
-        self._replies: dict[str | None, tuple[str, str]] = {}
+        # The text so far of each open reply, by its id. Another answer may come between its pieces.
+        self._replies: dict[str, str] = {}
 
     def follow(self, member: Member, owner: ExitStack) -> None:
         for registration in (
@@ -35,13 +35,12 @@ class LastSaid:
         return self._said.get(_speaker(member, node), "").strip()
 
     def _on_reply(self, member: Member, reply: Reply) -> None:
+        error = f"\n{reply.error}" if reply.error else ""
+        text = _cut(self._replies.pop(reply.id, "") + reply.text + error)
+        if not reply.final:
+            _put(self._replies, reply.id, text)
         if reply.speak and (reply.text or reply.error):
-            speaker = _speaker(member, reply.node)
-            id_, before = self._replies.get(speaker, ("", ""))
-            error = f"\n{reply.error}" if reply.error else ""
-            text = _cut((before if id_ == reply.id else "") + reply.text + error)
-            _put(self._replies, speaker, (reply.id, text))
-            _put(self._said, speaker, text)
+            _put(self._said, _speaker(member, reply.node), text)
 
     def _on_say(self, member: Member, say: Say) -> None:
         if member.snapshot and member.snapshot.sleep and not say.urgent:
@@ -68,9 +67,9 @@ def _speaker(member: Member, node: str | None) -> str | None:
     return member.roster.speaker_for(node) or node
 
 
-def _put(by_node: dict[str | None, _Value], node: str | None, value: _Value) -> None:
-    """Tabs come and go under new names, so the node that has been silent longest is forgotten."""
-    if node not in by_node and len(by_node) >= limits.MEMBERS:
-        del by_node[next(iter(by_node))]
-    by_node.pop(node, None)
-    by_node[node] = value
+def _put(texts: dict[_Key, str], key: _Key, text: str) -> None:
+    """Tabs come and go under new names, and a reply may never end, so the oldest is forgotten."""
+    if key not in texts and len(texts) >= limits.MEMBERS:
+        del texts[next(iter(texts))]
+    texts.pop(key, None)
+    texts[key] = text
