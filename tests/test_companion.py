@@ -1,16 +1,19 @@
 """The M5StickC's firmware: generated for each board, and run on this PC against the real director."""
 
+import json
 import shutil
 import signal
 import time
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
+from embody_mqtt.conversation.timers.keeper import Keeper
 from embody_mqtt.protocol.report import Rank
 from embody_mqtt.protocol.vocabulary import Expression
 from tests.peers.home_assistant import PASSWORD, guarded_broker
-from tests.peers.members import QUICK, agent, member_process
+from tests.peers.members import QUICK, agent, member, member_process
 from tests.peers.spy import Spy
 from tests.peers.stick import ROOT, SCREENS, Stick, build, esphome
 from tests.peers.waiting import wait_until
@@ -18,6 +21,7 @@ from tests.peers.waiting import wait_until
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("companion"), pytest.mark.timeout(500)]
 
 IDLE, LOST, QUESTION = "5f9dff", "606060", "ffb040"
+RINGING = "ff8860"
 STATES = {
     "listening": "00ddff",
     "speaking": "00c853",
@@ -132,6 +136,47 @@ def test_only_a_deliberate_hold_approves_what_is_shown_whole(live):
         0
     ] == "rm -rf build"
     assert stick.told.count("chirp") == 4
+
+
+def test_it_counts_down_with_no_clock_of_its_own_and_a_button_ends_the_ringing(live):
+    spy, stick = live.spy, live.stick
+
+    def show(**timer):
+        spy.send("timers", json.dumps([{"id": "t", "kind": "timer", "name": 'a "b" }', **timer}]))
+
+    def figures():
+        picture = stick.picture()
+        corner = picture.crop((0, picture.height * 6 // 7, picture.width // 5, picture.height))
+        return corner.tobytes()
+
+    def at(epoch):
+        return datetime.fromtimestamp(epoch, UTC).isoformat(timespec="milliseconds")
+
+    # The first list may be old, so the stick shows dashes. A timer that it sees start tells it the time.
+    without = figures()
+    show(state="running", ends=at(2e9), seconds=600)
+    dashes = wait_until(lambda: (now := figures()) != without and now)
+    show(id="u", state="running", ends=at(2e9), seconds=600)
+    wait_until(lambda: figures() != dashes)
+    learned = figures()
+    wait_until(lambda: figures() != learned)
+    # By a true clock, that list has outlived its writer.
+    stick.set_clock(2e9 + 60)
+    wait_until(lambda: figures() == without)
+
+    run = member(live.broker.url_of("embody"))
+    keeper = Keeper(run, None)
+    with run:
+        spy.wait("timers", "[]")
+        spy.send("cmd/sleep", "ON")
+        for button in "ab":
+            spy.send("cmd/timer", "0.1")
+            stick.wait_colour(RINGING)
+            assert [each for each in stick.told if "backlight" in each][-1] == "backlight 1.00"
+            stick.press(button)
+            wait_until(lambda: not keeper.timers())
+            stick.wait_colour(STATES["sleeping"])
+    assert stick.told.count("chirp") == 2 and not spy.all("cmd/stop")
 
 
 def test_it_shows_the_lost_look_and_finds_its_way_back(desk):

@@ -8,11 +8,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from embody_mqtt.conversation.timers.keeper import Keeper
 from tests.peers.bare_room import room
 from tests.peers.brokers import Broker
 from tests.peers.embody import Running, embody, refusal
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.members import member
+from tests.peers.pretend_node import PretendNode
 from tests.peers.scripted_model import REPLY, Script, shell
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
@@ -256,6 +258,28 @@ def test_the_agents_tools_take_a_room(live):
     )
     assert 'desk ("the study"), pi-2 ("Scullery"), all' in unknown["error"]
     assert {"id": "pi-2", "name": "Scullery"} in rooms["rooms"] and rooms["user_is_in"] == "desk"
+
+
+def test_the_agent_keeps_a_timer_and_sets_the_volume_in_the_room_that_asked(live):
+    calls = (
+        ("embody_timer_set", {"seconds": 600, "name": "pasta"}),
+        ("embody_timer_list", {}),
+        ("embody_timer_cancel", {"name": "pasta"}),
+        ("embody_volume", {"percent": 90}),
+    )
+    live.model.scripts["kitchen"] = Script(calls=calls)
+    run = member(live.url)
+    keeper = Keeper(run, None)
+    with run, PretendNode(live.url, "kitchen", loudest=70):
+        live.spy.wait("timers", "[]")
+        live.spy.wait("nodes/kitchen/status", "online")
+        live.spy.answer(live.spy.ask("go @kitchen", node="kitchen"))
+        made, listed, cancelled, volume = (
+            json.loads(each["content"]) for each in live.model.requests[-1].body["messages"][-4:]
+        )
+        assert made["timer"]["room"] == "kitchen" and not keeper.timers()
+    assert made["timer"]["id"] == listed["timers"][0]["id"] == cancelled["cancelled"][0]["id"]
+    assert volume == {"room": "kitchen", "ok": True, "percent": 70}
 
 
 def test_an_attachment_reaches_the_agent(live):

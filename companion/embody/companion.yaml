@@ -1,5 +1,5 @@
 # The logic and the drawing. A board gives it: the display `lcd`, the buttons `button_a` and `button_b`,
-# the output `backlight`, the sensor `battery_volts` and the script `chirp`.
+# the output `backlight`, the sensor `battery_volts` and the script `chirp`. One that learns the time calls `set_clock`.
 substitutions:
   root: embody
   port: "1883"
@@ -12,7 +12,7 @@ substitutions:
 
 esphome:
   name: ${name}
-  includes: ["${folder}/persona.h", "${folder}/face.h", "${folder}/screen.h", "${folder}/stick.h"]
+  includes: ["${folder}/persona.h", "${folder}/timers.h", "${folder}/face.h", "${folder}/screen.h", "${folder}/stick.h"]
   on_boot:
     - priority: 600
       then:

@@ -14,6 +14,12 @@ ota:
   - platform: esphome
     password: ${ota_password}
 
+# For a timer that was set before the stick came on. The stick does without, if no server answers.
+time:
+  - platform: sntp
+    on_time_sync:
+      - lambda: embody::stick.set_clock(::time(nullptr));
+
 spi: {clk_pin: 13, mosi_pin: 15}
 
 # Polled and debounced: Wi-Fi causes phantom presses on these pins.

@@ -1,4 +1,4 @@
-// The two screens: the face with its label, and a question.
+// The three screens: the face with its label, a question, and a timer that rings.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "esphome/components/font/font.h"
 #include "face.h"
+#include "timers.h"
 
 namespace embody {
 
@@ -25,7 +26,7 @@ class Screen {
 
   Lines lay_out(const Question &question) const { return wrap(question.text, height_ / row_ - 2); }
 
-  void draw_face(Display &display, const Persona &persona, bool is_connected, uint32_t now) const {
+  void draw_face(Display &display, const Persona &persona, const Timers &timers, bool is_connected, uint32_t now) const {
     const Pose &pose = pose_of(persona);
     const bool is_lost = persona.is_lost();
     const int room = height_ - row_ - 2;
@@ -33,7 +34,24 @@ class Screen {
         .draw(pose, accent_of(persona), is_lost || persona.state == "away" || persona.state == "sleeping", !is_lost && persona.state == "speaking", now);
     display.print(width_ - MARGIN, row_, font_, accent_of(persona), TextAlign::TOP_RIGHT, pose.mark);
     const std::string label = !is_connected ? "no broker" : is_lost ? "no persona" : persona.state == "away" ? "no agent" : persona.label;
-    display.print(width_ / 2, height_, font_, accent_of(persona), TextAlign::BOTTOM_CENTER, wrap(label, 1).rows[0].c_str());
+    const Timer *timer = is_lost ? nullptr : timers.next();
+    if (!timer) {
+      display.print(width_ / 2, height_, font_, accent_of(persona), TextAlign::BOTTOM_CENTER, wrap(label, 1).rows[0].c_str());
+      return;
+    }
+    const bool is_paused = timer->state == "paused";
+    const std::string words = !persona.is_at_rest() ? label : (is_paused ? "paused: " : "") + timer->name;
+    const std::string countdown = timers.countdown(*timer);
+    display.print(MARGIN, height_, font_, is_paused ? GREY : TIMER, TextAlign::BOTTOM_LEFT, countdown.c_str());
+    display.print(width_ - MARGIN, height_, font_, accent_of(persona), TextAlign::BOTTOM_RIGHT,
+                  wrap(words, 1, width_of(countdown) + row_ / 2).rows[0].c_str());
+  }
+
+  void draw_ringing(Display &display, const Timer &timer, uint32_t now) const {
+    const bool is_lit = now / 500 % 2;
+    display.filled_rectangle(0, height_ / 2 - row_ * 3 / 2, width_, row_ * 5 / 2, is_lit ? RINGING : Color(0x502010));
+    display.print(width_ / 2, height_ / 2 - row_ / 4, font_, is_lit ? Color::BLACK : Color::WHITE, TextAlign::CENTER, wrap(timer.name, 1).rows[0].c_str());
+    display.print(width_ / 2, height_, font_, RINGING, TextAlign::BOTTOM_CENTER, "any button stops it");
   }
 
   // `held` is the share of the hold that approves.
@@ -65,7 +83,7 @@ class Screen {
 
  private:
   // Breaks between any two characters: a command's spaces matter, so none is dropped.
-  Lines wrap(const std::string &text, size_t most_rows) const {
+  Lines wrap(const std::string &text, size_t most_rows, int taken = 0) const {
     Lines lines;
     for (size_t at = 0; at < text.size();) {
       size_t end = at + 1;
@@ -76,7 +94,7 @@ class Screen {
       if (!font_->find_glyph(code_point(character)))
         character = "·", lines.is_whole = false;
       const bool is_last_row = lines.rows.size() == most_rows;
-      const bool fits = width_of(lines.rows.back() + character + (is_last_row && at < text.size() ? "…" : "")) <= width_ - 2 * MARGIN;
+      const bool fits = width_of(lines.rows.back() + character + (is_last_row && at < text.size() ? "…" : "")) <= width_ - 2 * MARGIN - taken;
       if (!fits && is_last_row) {
         lines.rows.back() += "…";
         lines.is_whole = false;
@@ -106,7 +124,7 @@ class Screen {
   }
 
   static constexpr int MARGIN = 3;
-  static inline const Color GREY{0x9098a8}, RED{0xff1744};
+  static inline const Color GREY{0x9098a8}, RED{0xff1744}, TIMER{0xffe0a0}, RINGING{0xff8860};
   int width_ = 0, height_ = 0, row_ = 1;
   Font *font_ = nullptr;
 };

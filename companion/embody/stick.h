@@ -7,7 +7,7 @@
 
 namespace embody {
 
-struct Timers {
+struct Delays {
   uint32_t pulse_ms, rest_ms;
 };
 
@@ -20,34 +20,39 @@ struct Wish {
 class Stick {
  public:
   template<typename Client>
-  void begin(Client *client, Display *display, Font *font, const std::string &prefix, const std::string &node, Timers timers) {
-    display_ = display, font_ = font, timers_ = timers, talk_topic_ = "nodes/" + node + "/cmd/ptt";
+  void begin(Client *client, Display *display, Font *font, const std::string &prefix, const std::string &node, Delays delays) {
+    display_ = display, font_ = font, delays_ = delays, talk_topic_ = "nodes/" + node + "/cmd/ptt";
     send_ = [=](const std::string &topic, const std::string &payload) { client->publish(prefix + topic, payload); };
     for (const char *topic : Persona::TOPICS)
       client->subscribe(prefix + topic, [this, topic](const std::string &, const std::string &payload) { persona_.hear(topic, payload, now_); });
+    client->subscribe(prefix + "timers", [this](const std::string &, const std::string &payload) { timers_.hear(payload); });
   }
+
+  void set_clock(double epoch) { timers_.set_clock(epoch); }
 
   Wish tick(uint32_t now, bool is_connected, bool is_a_down, bool is_b_down) {
     if (!send_)
       return {};
+    timers_.pass(now - now_);
     now_ = now;
     // Not in `begin`: the display knows its rotation only once it is set up.
     screen_ = Screen(display_->get_width(), display_->get_height(), font_);
     follow_link(is_connected);
     const bool has_new_question = follow_question();
+    const bool has_begun_ringing = follow_ringing();
     follow_a(is_a_down);
-    if (is_b_down && !was_b_down_)
+    if (is_b_down && !was_b_down_ && !end_ringing())
       on_b();
     was_b_down_ = is_b_down;
 
-    if (is_a_down || is_b_down || question_.is_open())
+    if (is_a_down || is_b_down || question_.is_open() || ringing())
       touched_at_ = busy_at_ = now;
     if (!persona_.is_lost() && !persona_.is_at_rest())
       busy_at_ = now;
-    const bool is_awake = now - (persona_.is_night ? touched_at_ : busy_at_) < timers_.rest_ms;
+    const bool is_awake = now - (persona_.is_night ? touched_at_ : busy_at_) < delays_.rest_ms;
     const float before = brightness_;
     brightness_ = is_awake ? 1.0f : persona_.is_night ? 0.05f : 0.25f;
-    return {brightness_, brightness_ != before, has_new_question && !persona_.is_night};
+    return {brightness_, brightness_ != before, has_begun_ringing || (has_new_question && !persona_.is_night)};
   }
 
   // It changes nothing, because a display with a small buffer calls it once for each slice.
@@ -56,8 +61,10 @@ class Stick {
       return;
     if (question_.is_open() && press_ != TALKING)
       screen_.draw_question(display, question_, question_text_, press_ == APPROVING ? float(now_ - pressed_at_) / APPROVE_MS : 0);
+    else if (ringing() && press_ != TALKING)
+      screen_.draw_ringing(display, *ringing(), now_);
     else
-      screen_.draw_face(display, persona_, is_connected_, now_);
+      screen_.draw_face(display, persona_, timers_, is_connected_, now_);
     screen_.draw_gauges(display, is_connected_, volts);
   }
 
@@ -70,9 +77,9 @@ class Stick {
 
   void follow_link(bool is_connected) {
     if (is_connected_ && !is_connected)
-      persona_.forget();
+      persona_.forget(), timers_.forget();
     is_connected_ = is_connected;
-    persona_.has_pulse &= now_ - persona_.pulse_at < timers_.pulse_ms;
+    persona_.has_pulse &= now_ - persona_.pulse_at < delays_.pulse_ms;
     // The director answers a roll call with a heartbeat, which spares the wait for its next one.
     if (is_connected && !persona_.has_pulse && now_ - called_at_ >= ROLL_MS) {
       called_at_ = now_;
@@ -91,6 +98,29 @@ class Stick {
     return is_new;
   }
 
+  const Timer *ringing() const {
+    const Timer *timer = persona_.is_lost() ? nullptr : timers_.next();
+    return timer && timer->state == "ringing" ? timer : nullptr;
+  }
+
+  bool follow_ringing() {
+    const std::string id = ringing() ? ringing()->id : "";
+    if (id == ringing_id_)
+      return false;
+    ringing_id_ = id, awaits_press_ = !id.empty();
+    return awaits_press_;
+  }
+
+  // Only one press goes on this, so that a ringing that nobody ends cannot take the buttons for good.
+  bool end_ringing() {
+    if (!awaits_press_)
+      return false;
+    // A touch, since a stop would end the agent's turn as well.
+    send_("cmd/touch", "nose");
+    awaits_press_ = false;
+    return true;
+  }
+
   bool has_been_read() const { return now_ - asked_at_ >= READING_MS; }
 
   void follow_a(bool is_down) {
@@ -102,7 +132,7 @@ class Stick {
       press_ = UP;
     } else if (press_ == UP) {
       pressed_at_ = now_;
-      press_ = !question_.is_approval() ? UNDECIDED : has_been_read() && question_text_.is_whole ? APPROVING : SPENT;
+      press_ = end_ringing() ? SPENT : !question_.is_approval() ? UNDECIDED : has_been_read() && question_text_.is_whole ? APPROVING : SPENT;
     } else if (press_ == APPROVING && now_ - pressed_at_ >= APPROVE_MS) {
       send_("cmd/answer", question_.id + " approve");
       press_ = SPENT;
@@ -123,17 +153,18 @@ class Stick {
   }
 
   std::function<void(const std::string &, const std::string &)> send_;
-  std::string talk_topic_;
+  std::string talk_topic_, ringing_id_;
   Display *display_ = nullptr;
   Font *font_ = nullptr;
-  Timers timers_{};
+  Delays delays_{};
   Screen screen_;
   Persona persona_;
+  Timers timers_;
   // The one on the screen.
   Question question_;
   Lines question_text_;
   Press press_ = UP;
-  bool is_connected_ = false, was_b_down_ = false;
+  bool is_connected_ = false, was_b_down_ = false, awaits_press_ = false;
   float brightness_ = -1;
   uint32_t now_ = 0, asked_at_ = 0, pressed_at_ = 0, called_at_ = -ROLL_MS, touched_at_ = 0, busy_at_ = 0;
 };

@@ -69,6 +69,9 @@ class Stick(ExitStack):
     def up(self, button):
         self._type(f"{button} 0")
 
+    def set_clock(self, epoch):
+        self._type(f"t {epoch}")
+
     def press(self, button, seconds=0.1):
         self.down(button)
         time.sleep(seconds)

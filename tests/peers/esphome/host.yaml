@@ -1,4 +1,4 @@
-# A board that is a PC. It takes "a 1", "b 0" or "shot NAME" on stdin, and prints its backlight and its chirps.
+# A board that is a PC. It takes "a 1", "b 0", "t EPOCH" or "shot NAME" on stdin, and prints its backlight and its chirps.
 substitutions:
   name: stick
   persona: assistant
@@ -43,4 +43,5 @@ interval:
           for (char letter; poll(&input, 1, 0) > 0 && read(0, &letter, 1) == 1 && letter != '\n';) line += letter;
           if (line[0] == 'a') id(button_a).publish_state(line[2] == '1');
           if (line[0] == 'b') id(button_b).publish_state(line[2] == '1');
+          if (line[0] == 't') embody::stick.set_clock(atof(line.c_str() + 2));
           if (line[0] == 's') id(shoot).execute(line.substr(5));
