@@ -260,7 +260,7 @@ TALKS = {
         Remind me to call Sam at 5 > I'll remind you today at 5:00 PM.
         Set a 5 minute timer > Timer set for 5 minutes.
         Cancel all timers > I cancelled all 2.
-        When is my alarm? > The 7:00 AM alarm is set for tomorrow at 7:00 AM.
+        When is my alarm? > Alarm set for tomorrow at 7:00 AM.
         Cancel the reminder to call Sam > I cancelled the reminder “call Sam”.
         Cancel my 7 a.m. alarm > I cancelled the 7:00 AM alarm.
     """,
@@ -380,6 +380,7 @@ def test_a_question_is_not_answered_much_later(monkeypatch):
 
 def test_a_warm_miss_is_passed_on_before_take_returns():
     home = Household()
+    home.commands.load()
     home.say("hello")
     passed = []
     home.commands.take(Sentence("Will it rain?", None, home.member, print, print, lambda: passed.append(1)))

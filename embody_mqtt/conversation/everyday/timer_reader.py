@@ -45,29 +45,38 @@ class TimerReader:
     def is_quick(self) -> bool:
         return bool(self._grammar)
 
+    def load(self) -> None:
+        if self._own_data():
+            self._own_grammar()
+        else:
+            self.library.load()
+
     def readings(self, text: str, *, is_reply: bool = False) -> Iterator[tuple[Request, Match | None]]:
         """The best first. One from the library's sentences comes with its match."""
         text = unicodedata.normalize("NFC", text)
-        if self._data is None:
-            self._load()
-        if not self._data:
+        if not self._own_data():
             yield from ((_from_library(each), each) for each in self.library.matches(text))
         elif is_reply or not self.lacks_a_cue(text):
-            if not self._grammar:
-                from embody_mqtt.conversation.everyday.timer_grammar import TimerGrammar
-
-                self._grammar = TimerGrammar(self._code, self._data)
-            yield from ((each, None) for each in self._grammar.requests(text))
+            yield from ((each, None) for each in self._own_grammar().requests(text))
 
     def lacks_a_cue(self, text: str) -> bool:
         """Most sentences do, and are passed on for the price of one search."""
         return bool(self._cues and not self._cues.search(fold(unicodedata.normalize("NFC", text))))
 
-    def _load(self) -> None:
-        file = FOLDER.joinpath(f"{self._code}.yaml")
-        self._data = data = yaml.safe_load(file.read_text(encoding="utf-8")) if file.is_file() else {}
-        if data:
-            self._cues = re.compile(fold(data.get("cues", "")))
+    def _own_data(self) -> dict[str, Any]:
+        if self._data is None:
+            file = FOLDER.joinpath(f"{self._code}.yaml")
+            self._data = dict(yaml.safe_load(file.read_text(encoding="utf-8"))) if file.is_file() else {}
+            if self._data:
+                self._cues = re.compile(fold(self._data.get("cues", "")))
+        return self._data
+
+    def _own_grammar(self) -> "TimerGrammar":
+        if not self._grammar:
+            from embody_mqtt.conversation.everyday.timer_grammar import TimerGrammar
+
+            self._grammar = TimerGrammar(self._code, self._own_data())
+        return self._grammar
 
 
 def _from_library(match: Match) -> Request:

@@ -16,6 +16,7 @@ from embody_mqtt.protocol.timers import Timer, TimerKind, TimerState
 _MOST_LISTED = 5
 _HOUR = 3600
 _WEEK_DAYS = 7
+_SET_FOR = {TimerKind.ALARM: "started_at", TimerKind.REMINDER: "reminder_at"}
 
 
 class Wording:
@@ -46,8 +47,7 @@ class Wording:
         if timer.kind == TimerKind.TIMER:
             return self.say("started_named" if timer.name else "started", name=timer.name, length=length)
         if is_for_a_time:
-            key = "started_at" if timer.kind == TimerKind.ALARM else "reminder_at"
-            return self.say(key, when=self._when(timer))
+            return self.say(_SET_FOR[timer.kind], when=self._when(timer))
         return self.say(f"{timer.kind}_in", length=length)
 
     def changed(self, before: Timer, after: Timer) -> str:
@@ -118,7 +118,10 @@ def split(seconds: float) -> tuple[int, int, int]:
 
 def _state_line(timer: Timer) -> str:
     if timer.state == TimerState.RUNNING:
-        return "left" if timer.kind == TimerKind.TIMER else "due"
+        if timer.kind == TimerKind.TIMER:
+            return "left"
+        # One with no name is called by its time, which need not be said twice.
+        return "due" if timer.name or timer.text else _SET_FOR[timer.kind]
     return "ringing" if timer.state == TimerState.RINGING else "left_paused"
 
 

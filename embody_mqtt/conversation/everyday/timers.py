@@ -55,6 +55,11 @@ class TimerCommands:
         self._questions: dict[str | None, _Question] = {}
         self._first_lengths: dict[str, float] = {}
 
+    def load(self) -> None:
+        """Begins to load the sentences and the lines, on another thread, so that the first timer need not wait."""
+        self._loader.submit(self._reader.load)
+        self._loader.submit(lambda: self._words.say("how_long"))
+
     def take(self, sentence: Sentence) -> None:
         question = self._questions.pop(sentence.node, None)
         if question and time.monotonic() > question.until:
@@ -121,6 +126,7 @@ class TimerCommands:
 
     def _carry_out(self, request: Request, node: str | None, match: Match | None) -> _Answer | None:
         before = self._keeper.timers()
+        answer: _Answer | None
         if request.action == "start":
             found, answer = [], self._start(request, node)
         elif not (found := self._meant(request, before, node)):
