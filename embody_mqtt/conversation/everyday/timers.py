@@ -56,7 +56,7 @@ class TimerCommands:
         self._first_lengths: dict[str, float] = {}
 
     def load(self) -> None:
-        """Begins to load the sentences and the lines, on another thread, so that the first timer need not wait."""
+        """Loads the sentences and the lines on another thread, so that the first timer need not wait."""
         self._loader.submit(self._reader.load)
         self._loader.submit(lambda: self._words.say("how_long"))
 
