@@ -26,7 +26,9 @@ def _start_face(process: Process) -> Describe:
 
     server = process.server
     assert server
-    process.stack.enter_context(Relay(process.member, server, demo=process.demo, rooms=process.rooms))
+    process.stack.enter_context(
+        Relay(process.member, server, demo=process.demo, rooms=process.rooms, keeper=process.keeper)
+    )
     remark = ""
     if process.config.face.kiosk.enabled:
         try:
@@ -67,7 +69,7 @@ def _start_brain(process: Process) -> Describe:
 def _start_leds(process: Process) -> Describe:
     from embody_mqtt.node.leds.strip import Strip
 
-    return process.stack.enter_context(Strip(process.node, process.saved)).describe
+    return process.stack.enter_context(Strip(process.node, process.saved, process.keeper)).describe
 
 
 def _start_controls(process: Process) -> Describe:

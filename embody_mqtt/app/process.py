@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from embody_mqtt.app.rooms import RoomHost, make_node
+from embody_mqtt.app.routing import Routing
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.member import Member
@@ -30,7 +31,10 @@ class Process:
         kind, state = ("agent", State.IDLE) if config.brain.name else ("relay", None)
         profile = Profile(kind=kind, rank=Rank.RUN, state=state, default_node=config.voice.default_node)
         self.member = Member(config, profile, sleep_file=self._sleep_file)
-        self.rooms = stack.enter_context(RoomHost(config, saves_settings=not demo))
+        timers_file = None if demo else state_folder() / f"{config.persona.id}.timers"
+        routing = Routing(self.member, timers_file, stack)
+        self.keeper = routing.keeper
+        self.rooms = stack.enter_context(RoomHost(config, saves_settings=not demo, routing=routing))
         self._node: Node | None = None
         # Called for each press of Enter in the terminal.
         self.on_enter: list[Callable[[], object]] = []

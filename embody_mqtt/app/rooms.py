@@ -17,6 +17,7 @@ from embody_mqtt.node.saved import SavedSettings, settings_file
 from embody_mqtt.protocol.report import Profile, Rank
 
 if TYPE_CHECKING:
+    from embody_mqtt.app.routing import Routing
     from embody_mqtt.audio.transport import AudioSink, AudioSource
     from embody_mqtt.engines.hearing import Hearing
     from embody_mqtt.engines.tts.shared import SharedTts
@@ -40,8 +41,10 @@ def make_node(config: Config, sleep_file: Path | None = None) -> Node:
 class RoomHost:
     """One a process, and for any thread. It imports no engine before the first room. Leave it last."""
 
-    def __init__(self, config: Config, *, saves_settings: bool = True) -> None:
-        self._config, self._saves_settings = config, saves_settings
+    def __init__(
+        self, config: Config, *, saves_settings: bool = True, routing: "Routing | None" = None
+    ) -> None:
+        self._config, self._saves_settings, self._routing = config, saves_settings, routing
         self._lock = threading.Lock()
         self._engines = ExitStack()
         self._hearing: Hearing | None = None
@@ -94,4 +97,8 @@ class RoomHost:
                 from embody_mqtt.engines import hearing
 
                 self._hearing = self._engines.enter_context(hearing.Hearing(self._config))
-        return Room(node, self._hearing, self._tts, source, sink)
+                if self._routing:
+                    self._routing.prepare()
+        return Room(
+            node, self._hearing, self._tts, source, sink, self._routing.route if self._routing else None
+        )
