@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 def _private_user_folders(tmp_path, monkeypatch):
     """No test reads or writes the developer's own configuration."""
     for name in list(os.environ):
-        if name.startswith(("EMBODY_", "HERMES_")):
+        if name.startswith(("EMBODY_", "HERMES_", "HASS_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))

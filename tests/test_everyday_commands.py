@@ -207,8 +207,8 @@ def test_with_no_broker_the_time_is_told_and_nothing_is_claimed(rooms, mosquitto
 
 
 def test_the_member_goes_on_while_the_sentences_load(rooms, monkeypatch):
-    may_load, real = threading.Event(), grammar._library
-    monkeypatch.setattr(grammar, "_library", lambda language: may_load.wait(30) and real(language))
+    may_load, real = threading.Event(), grammar.library
+    monkeypatch.setattr(grammar, "library", lambda language: may_load.wait(30) and real(language))
     outcome = SimpleQueue()
     threading.Thread(target=lambda: outcome.put(rooms.say("What time is it?"))).start()
     assert rooms.say("Stop.") == ("answer", "")

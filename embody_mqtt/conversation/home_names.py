@@ -9,7 +9,7 @@ from hassil.intents import Intents, TextSlotList, WildcardSlotList
 from hassil.recognize import recognize
 from hassil.util import remove_punctuation
 
-from embody_mqtt.conversation.everyday.grammar import _library
+from embody_mqtt.conversation.everyday.grammar import library
 from embody_mqtt.conversation.everyday.matcher import MOST_CHARACTERS
 from embody_mqtt.conversation.home_intents import FOR_THE_AGENT, domain_of, is_ours, is_question
 
@@ -60,13 +60,13 @@ class CommandGuess:
 
     def __init__(self, language: str, house: House) -> None:
         self.house = house
-        library = _library(language)
+        theirs = library(language)
         acting = {
             intent: sentences
-            for intent, sentences in library.get("intents", {}).items()
+            for intent, sentences in theirs.get("intents", {}).items()
             if not (is_ours(intent) or is_question(intent)) and domain_of(intent) in {None, *house.domains}
         }
-        self._intents = Intents.from_dict({"language": language, **library, "intents": acting})
+        self._intents = Intents.from_dict({"language": language, **theirs, "intents": acting})
         entities = [(name, name, {"domain": domain}) for name, domain in house.entities]
         self._intents.slot_lists |= {
             "name": TextSlotList.from_tuples(entities, allow_template=False),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from embody_mqtt.conversation.lines import line, spoken_label
+from embody_mqtt.conversation.lines import doing, line
 from embody_mqtt.member import Member
 from embody_mqtt.node.speech_selector import SpeechOutlet
 from embody_mqtt.protocol import topics
@@ -58,22 +58,12 @@ class ProgressLines:
     def _say(self) -> None:
         agent = self._agent
         if agent and agent.state is not State.WAITING and not agent.question and not self._is_busy():
-            doing = self._doing(agent)
+            activity = doing(self._member.config, agent.state, agent.label)
             # Thinking is news only at first, and a tool only when it has changed.
-            is_news = not self._said or (agent.state is State.WORKING and doing != self._said[-1])
-            text = doing if is_news else line(self._member.config.voice.language, "still_working")
-            self._said.append(doing)
+            is_news = not self._said or (agent.state is State.WORKING and activity != self._said[-1])
+            text = activity if is_news else line(self._member.config.voice.language, "still_working")
+            self._said.append(activity)
             remark = Utterance(node=self._node, is_remark=True, gives_way=True)
             remark.lines.extend(spoken_sentences(text))
             self._outlet.add(remark)
         self.start_gap()
-
-    def _doing(self, agent: Report) -> str:
-        config, label = self._member.config, agent.label or ""
-        language = config.voice.language
-        if agent.state is not State.WORKING:
-            return line(language, "thinking")
-        # Users write their own labels in their own language.
-        if label in config.agent.tool_labels.values():
-            return label
-        return spoken_label(language, label) or line(language, "working")

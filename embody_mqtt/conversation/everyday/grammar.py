@@ -28,7 +28,7 @@ _ONLY_A_NUMBER = parse_sentence("{number}")
 
 class Grammar:
     def __init__(self, language: str, name: str, intents: Sequence[str]) -> None:
-        theirs, ours = _library(language), _own(language, name)
+        theirs, ours = library(language), _own(language, name)
         blocks = {intent: list(each["data"]) for intent, each in ours.get("intents", {}).items()}
         for intent in intents:
             blocks.setdefault(intent, []).extend(theirs.get("intents", {}).get(intent, {}).get("data", ()))
@@ -95,7 +95,7 @@ def _can_match(expression: Expression, rules: Mapping[str, Sentence]) -> bool:
     return True
 
 
-def _library(language: str) -> dict[str, Any]:
+def library(language: str) -> dict[str, Any]:
     """For `pt_br` it is `pt-BR`, for `de-AT` it is `de`, and for `zh` it is `zh-CN`."""
     known = {each.lower(): each for each in sorted(home_assistant_intents.get_languages())}
     code = language_code(language)
