@@ -6,13 +6,14 @@ from time import monotonic
 
 from embody_mqtt.protocol.timers import Timer, TimerKind, TimerState
 
+_FAR_SECONDS = 3600
+
 
 class Countdowns:
-    """One moment's timers, which it can tell of at any later moment. Those that ring come first."""
+    """One moment's timers, which it can tell of at any later moment."""
 
     def __init__(self, timers: Iterable[Timer], left: Callable[[Timer], float]) -> None:
-        ordered = sorted(timers, key=lambda timer: timer.state is not TimerState.RINGING)
-        self._timers = [(timer, left(timer)) for timer in ordered]
+        self._timers = sorted(((timer, left(timer)) for timer in timers), key=lambda each: _rank(*each))
         self._made_at = monotonic()
 
     def __bool__(self) -> bool:
@@ -28,6 +29,11 @@ class Countdowns:
             }
             for timer, left in self._timers
         ]
+
+
+def _rank(timer: Timer, left: float) -> tuple[bool, bool]:
+    """A face shows only a few: those that ring come first, and tomorrow's alarm comes last."""
+    return timer.state is not TimerState.RINGING, timer.kind is not TimerKind.TIMER and left > _FAR_SECONDS
 
 
 def _time_of_day(timer: Timer) -> str | None:

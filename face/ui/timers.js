@@ -67,7 +67,8 @@ function show(given) {
   const rang = new Set(timers.filter(({ state }) => state === "ringing").map(({ id }) => id));
   timers = given;
   heardAt = performance.now();
-  for (const timer of timers) if (timer.state === "ringing" && !rang.has(timer.id)) announce(`${nameOf(timer)}: ringing`);
+  for (const timer of timers)
+    if (timer.state === "ringing" && !rang.has(timer.id)) announce(`${nameOf(timer)}: ringing`);
   list.hidden = !timers.length;
   element("timer-list").replaceChildren(...timers.slice(0, MOST_SHOWN).map(row));
   element("more-timers").textContent = timers.length > MOST_SHOWN ? `+${timers.length - MOST_SHOWN} more` : "";
