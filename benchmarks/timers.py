@@ -79,7 +79,7 @@ def main() -> int:
         lateness = []
         for end in ends:
             time.sleep(max(0, end - time.perf_counter()))
-            lateness.append(wait_until(lambda end=end: first_sound(end)) - end)  # type: ignore[misc]
+            lateness.append(wait_until(lambda end=end: first_sound(end)) - end)
             keeper.dismiss(node.id)
 
     card = Scorecard()

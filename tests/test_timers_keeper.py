@@ -166,10 +166,12 @@ def test_a_pi_that_learns_the_time_after_a_power_cut_finds_what_it_missed(mosqui
 @pytest.mark.slow
 def test_timers_outlive_a_kill_on_disk_and_on_another_machine(mosquitto, spy, tmp_path):
     def stored():
-        return "".join(each.read_text() for each in (tmp_path / "xdg-state").rglob("*timers*.json"))
+        return "".join(each.read_text() for each in (tmp_path / "xdg-state").rglob("*.timers"))
 
     with Serving("run", "--only", "face", url=mosquitto.url) as first:
         shows(spy)
+        # The director is who refuses a payload.
+        spy.wait("status", "online")
         spy.send("cmd/timer", "soon")
         assert "such as 90s" in spy.wait_json("errors")["error"]
         spy.send("cmd/timer", {"id": "a", "seconds": "10m", "node": "den"})
