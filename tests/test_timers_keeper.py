@@ -194,7 +194,7 @@ def test_timers_outlive_a_kill_on_disk_and_on_another_machine(mosquitto, spy, tm
             # Nothing can sound, and it still shows.
             shows(spy, a="ringing")
             assert spy.wait_json("event", event_type="timer_finished", id="a")["rings_in"] is None
-            spy.send("cmd/touch", "head")
+            spy.send("cmd/touch", "nose")
             shows(spy)
 
 
