@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.app.parts import PARTS
 from embody_mqtt.app.rooms import RoomHost
+from embody_mqtt.app.routing import Routing
 from embody_mqtt.brains.brain import FunctionBrain
 from embody_mqtt.brains.runner import Runner
 from embody_mqtt.node.controls import Controls
@@ -55,13 +56,15 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner, max_size=2),
     max_leaves=3,
 )
-PLAIN = ["status", "heartbeat", "roll", "state", "nodes/desk/status"]
+PLAIN = ["status", "heartbeat", "roll", "state", "timers", "nodes/desk/status"]
 KINDS = {topic.replace("<node>", "desk").replace("<id>", "one"): model for topic, model in MODELS.items()}
 KINDS["nodes/desk/wake"] = Claim
 SCHEMAS = {topic: model.model_json_schema() for topic, model in KINDS.items()}
 TOPICS = [*PLAIN, *KINDS]
 OF_TYPE = {
-    "string": st.sampled_from(["desk", "one", "Hello there.", "", "가"]),
+    "string": st.sampled_from(
+        ["desk", "one", "Hello there.", "Set a timer for 1 second.", "Louder.", "", "가"]
+    ),
     "boolean": st.booleans(),
     "integer": st.integers(-1, 101),
     "number": st.sampled_from([0, 0.5, 1, 100]),
@@ -113,11 +116,12 @@ def whole_body(url, folder):
         own = member(url, config=config)
         node, saved = Node(own), SavedSettings(None)
         Runner(own, Reporter(own, {}), FunctionBrain(str.upper))
-        rooms = parts.enter_context(RoomHost(own.config))
-        app = Relay(own, Server(own.config), rooms=rooms).app
+        routing = Routing(own, None, parts)
+        rooms = parts.enter_context(RoomHost(own.config, routing=routing))
+        app = Relay(own, Server(own.config), rooms=rooms, keeper=routing.keeper).app
         parts.enter_context(rooms.make_room(node, Microphone(None), Loudspeaker(None)))
         parts.enter_context(Controls(node, saved))
-        parts.enter_context(Strip(node, saved))
+        parts.enter_context(Strip(node, saved, routing.keeper))
         parts.enter_context(own)
         # Otherwise their commands would be refused before they reach a part.
         for ability in (Ability.SPEAK, Ability.LISTEN, Ability.VOLUME, Ability.MIC_GAIN, Ability.BRIGHTNESS):
