@@ -9,12 +9,12 @@ from embody_mqtt.conversation.lines import ENGLISH, has_line, language_code, lin
 
 
 def time_in_words(language: str, now: datetime) -> str:
-    time = format_time(now.time(), line(language, "clock_format"), locale=_locale(language))
+    time = format_time(now.time(), line(language, "clock_format"), locale=locale_of(language))
     return _sentence(language, "time_at_one" if now.hour % 12 == 1 else "time", time=time)
 
 
 def date_in_words(language: str, now: datetime) -> str:
-    return _sentence(language, "date", date=format_date(now.date(), "full", locale=_locale(language)))
+    return _sentence(language, "date", date=format_date(now.date(), "full", locale=locale_of(language)))
 
 
 def _sentence(language: str, key: str, **value: str) -> str:
@@ -24,7 +24,7 @@ def _sentence(language: str, key: str, **value: str) -> str:
     return " ".join(text.split())
 
 
-def _locale(language: str) -> Locale:
+def locale_of(language: str) -> Locale:
     for name in (language.replace("-", "_"), language_code(language)):
         try:
             return Locale.parse(name)

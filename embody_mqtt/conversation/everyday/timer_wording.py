@@ -4,13 +4,13 @@ from collections.abc import Callable
 from datetime import datetime
 from math import ceil
 
-from babel import Locale, UnknownLocaleError
 from babel.dates import format_date, format_time
 from babel.lists import format_list
 from babel.units import format_unit
 
+from embody_mqtt.conversation.everyday.clock import locale_of
 from embody_mqtt.conversation.everyday.timer_request import ends_at
-from embody_mqtt.conversation.lines import ENGLISH, has_line, language_code, line
+from embody_mqtt.conversation.lines import ENGLISH, has_line, line
 from embody_mqtt.protocol.timers import Timer, TimerKind, TimerState
 
 _MOST_LISTED = 5
@@ -24,7 +24,7 @@ class Wording:
         self.is_native = has_line(language, "timer_started")
         # One answer is in one language, so English lines get English lengths.
         self._language = language if self.is_native else ENGLISH
-        self._locale = _locale(self._language)
+        self._locale = locale_of(self._language)
         self._left, self._now = left, now
         # Babel reads a language's data on first use.
         self.length(1)
@@ -123,12 +123,3 @@ def _state_line(timer: Timer) -> str:
         # One with no name is called by its time, which need not be said twice.
         return "due" if timer.name or timer.text else _SET_FOR[timer.kind]
     return "ringing" if timer.state == TimerState.RINGING else "left_paused"
-
-
-def _locale(language: str) -> Locale:
-    for name in (language.replace("-", "_"), language_code(language)):
-        try:
-            return Locale.parse(name)
-        except (ValueError, UnknownLocaleError):
-            continue
-    return Locale(ENGLISH)
