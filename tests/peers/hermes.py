@@ -220,7 +220,9 @@ class Hermes(contextlib.ExitStack):
         """All that Hermes keeps of its conversations, as text."""
         with contextlib.closing(sqlite3.connect(self.home / "state.db")) as store:
             rows = [store.execute(f"SELECT * FROM {each}").fetchall() for each in ("sessions", "messages")]
-        files = [path.read_text() for path in self.home.glob("sessions/*") if path.is_file()]
+        # After a failed call Hermes also dumps the whole request there, for debugging. It never reads that.
+        paths = (path for path in self.home.glob("sessions/*") if not path.name.startswith("request_dump_"))
+        files = [path.read_text() for path in paths if path.is_file()]
         return str([rows, files])
 
     @property
