@@ -26,7 +26,7 @@ PREFIX = "embody/assistant/"
 # Slow enough for the limit on commands of one kind.
 _REST_SECONDS = 0.015
 _OURS = re.compile(r"\btimers?\b|^nevermind$|^what time is it$|^what's the date$")
-_COMMANDS = ("What time is it?", "Are you still there?", "How much time is left?")
+_COMMANDS = ("What time is it?", "Are you still there?", "How much time is left on my timer?")
 
 
 def hear(asker: BareClient, text: str) -> tuple[float, bool]:
