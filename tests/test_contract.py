@@ -54,7 +54,11 @@ def public_names():
     yield from commands()
     yield from (f"config {key}" for key in keys(Config()))
     yield from (f"topic {value}" for name, value in vars(topics).items() if name.isupper())
-    yield from (f"topic {topic} {field}" for topic, model in MODELS.items() for field in model.model_fields)
+    yield from (
+        f"topic {topic} {field.alias or name}"
+        for topic, model in MODELS.items()
+        for name, field in model.model_fields.items()
+    )
     yield from (f"word {kind.__name__} {word}" for kind in (State, Mood, Expression, Zone) for word in kind)
     yield from (
         f"route {rule.rule}" for rule in Relay(member(None), Server(Config())).app.url_map.iter_rules()

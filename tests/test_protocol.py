@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embody_mqtt.errors import PayloadError
-from embody_mqtt.protocol.commands import COMMANDS, SetMood, SetState, parse_command
+from embody_mqtt.protocol.catalogue import PERSONA_COMMANDS
+from embody_mqtt.protocol.commands import SetMood, SetState, parse_command
 from embody_mqtt.protocol.messages import Question
 from embody_mqtt.protocol.rate import RateLimit
 
@@ -62,16 +63,16 @@ JSON = st.recursive(
 )
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", PERSONA_COMMANDS)
 @given(data=st.data())
 def test_any_payload_is_a_command_that_round_trips_or_a_refusal(name, data):
-    fields = st.dictionaries(st.sampled_from(list(COMMANDS[name].model_fields)), JSON)
+    fields = st.dictionaries(st.sampled_from(list(PERSONA_COMMANDS[name].model_fields)), JSON)
     payload = data.draw(st.binary() | fields.map(lambda each: json.dumps(each).encode()))
     try:
-        command = parse_command(name, payload)
+        command = parse_command(name, payload, PERSONA_COMMANDS)
     except PayloadError:
         return
-    assert parse_command(name, command.encode().encode()) == command
+    assert parse_command(name, command.encode().encode(), PERSONA_COMMANDS) == command
 
 
 def test_the_rate_is_limited_for_each_kind_but_never_for_an_end():

@@ -44,8 +44,12 @@ def _start_voice(process: Process) -> Describe:
 
     source, sink = Microphone(process.config.voice_input.mic_source), Loudspeaker(process.config.audio.device)
     room = process.stack.enter_context(process.rooms.make_room(process.node, source, sink))
-    if room.listener:
-        process.on_enter.append(room.listener.toggle)
+
+    def on_enter() -> None:
+        if not process.keeper.dismiss(process.node.id) and room.listener:
+            room.listener.toggle()
+
+    process.on_enter.append(on_enter)
     return room.describe
 
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from embody_mqtt.conversation.everyday.commands import EverydayCommands
+from embody_mqtt.conversation.everyday.timers import TimerCommands
 from embody_mqtt.conversation.hear import HearRouter
 from embody_mqtt.conversation.home import HomeCommands
-from embody_mqtt.conversation.patient_timers import PatientTimerCommands
 from embody_mqtt.conversation.route import Route
 from embody_mqtt.conversation.timers.keeper import Keeper
 from embody_mqtt.member import Member
@@ -21,7 +21,7 @@ class Routing:
         stack.callback(self.keeper.flush)
         self._timers = self._everyday = home = None
         if config.route.everyday:
-            self._timers, self._everyday = PatientTimerCommands(config, self.keeper), EverydayCommands(config)
+            self._timers, self._everyday = TimerCommands(config, self.keeper), EverydayCommands(config)
             self._everyday.follow(member)
         if config.route.home:
             home = HomeCommands(config)

@@ -38,7 +38,7 @@ class Route:
         *,
         keeper: "Keeper | None" = None,
         timers: LastingHandler | None = None,
-        everyday: Handler | None = None,
+        everyday: LastingHandler | None = None,
         home: LastingHandler | None = None,
     ) -> None:
         self._is_on, self.keeper = config.route, keeper
@@ -63,7 +63,8 @@ class Route:
 
     def needs_silence(self, step: Handler, text: str) -> bool:
         """Whether a room must know that the speaker has finished, before this step gets the text."""
-        return any(each and each is step and each.may_match(text) for each in (self._timers, self._home))
+        lasting = (self._timers, self._everyday, self._home)
+        return any(each and each is step and each.may_match(text) for each in lasting)
 
     def may_revise(self, step: Handler | None) -> bool:
         """Whether a sentence that this step has answered may be routed again, once it has grown longer."""

@@ -28,6 +28,9 @@ SNOOZE_SECONDS = 10 * 60
 # How long "for how long?" and "which one?" wait for their answer.
 REPLY_SECONDS = 30
 
+# These change nothing, or end a ringing that nobody wants to hear for longer.
+_AT_ONCE = ("status", "stop")
+
 
 class _Answer(NamedTuple):
     words: str
@@ -59,6 +62,16 @@ class TimerCommands:
         """Loads the sentences and the lines on another thread, so that the first timer need not wait."""
         self._loader.submit(self._reader.load)
         self._loader.submit(lambda: self._words.say("how_long"))
+
+    def may_match(self, text: str) -> bool:
+        """Whether the text sets or changes a timer, so that "…and a half" may still follow."""
+        reader, is_reply = self._reader, bool(self._questions)
+        if len(text) > MOST_CHARACTERS or (reader.lacks_a_cue(text) and not is_reply):
+            return False
+        if not (reader.is_quick or reader.library.is_loaded):
+            return True
+        actions = (request.action for request, _ in reader.readings(text, is_reply=is_reply))
+        return next((each for each in actions if is_reply or each != "reply"), "status") not in _AT_ONCE
 
     def take(self, sentence: Sentence) -> None:
         question = self._questions.pop(sentence.node, None)
