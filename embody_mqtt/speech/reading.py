@@ -11,7 +11,7 @@ _BLOCK_SENTENCES = 5
 _REMEMBERED = 64
 
 
-def spoken_sentences(text: str, *, block: bool = False) -> list[str]:
+def spoken_sentences(text: str, *, block: bool = False, language: str = "en") -> list[str]:
     """With `block`, a text that has a voice block is treated as a reply would be."""
     return _block_sentences(text) if block and _OPEN in text else Segmenter().feed(text + "\n")
 
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
 class ReplyReader:
     """Follows one reply at a time: the one that last began to speak."""
 
-    def __init__(self, *, block: bool) -> None:
+    def __init__(self, *, block: bool, language: str = "en") -> None:
         self._is_block = block
         # The reply that is being followed, until its final piece.
         self.open_id: str | None = None

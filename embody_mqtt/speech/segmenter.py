@@ -51,7 +51,7 @@ def _joined(words: list[str]) -> str:
 class Segmenter:
     """`feed` and `finish` give the same sentences however the text is cut."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = "en") -> None:
         self._source = Words()
         self._words: list[str] = []
         self._length = 0
