@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import embody_mqtt
-from embody_mqtt.brains.reasoning import without_reasoning
+from embody_mqtt.speech.reasoning import without_reasoning
 from tests.peers.members import config_for
 from tests.peers.spy import Spy
 

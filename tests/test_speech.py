@@ -8,6 +8,7 @@ from embody_mqtt.protocol.messages import Reply
 from embody_mqtt.speech import ReplyReader, Segmenter, spoken_sentences
 from tests.peers.embody import embody
 
+TABLE, CODE = "There is a table, which I won't read out.", "There is some code, which I won't read out."
 CASES = {
     "Dr. Smith paid $3.50, e.g. for tea. He left.": ["Dr. Smith paid $3.50, e.g. for tea.", "He left."],
     "It began in 1999. Version 1.05 came later.": ["It began in 1999.", "Version 1.05 came later."],
@@ -19,16 +20,19 @@ CASES = {
     ],
     "# Title\n\n**Bold** and _soft_ and ~~gone~~.": ["Title", "Bold and soft and gone."],
     "- milk\n- eggs\n\n1. First\n2. Second\n> Quoted.": ["milk", "eggs", "First", "Second", "Quoted."],
-    "Run this:\n```sh\nrm -rf x. Oops.\n```\nDone.": ["Run this:", "Done."],
-    "Here:\n| a | b |\n|---|---|\n| 1 | 2 |\nThat is all.": ["Here:", "That is all."],
-    "See [the docs](https://a.example/x.y) or https://b.example/z. Bye.": ["See the docs or.", "Bye."],
+    "Run this:\n```sh\nrm -rf x. Oops.\n```\nDone.": ["Run this:", CODE, "Done."],
+    "Here:\n| a | b |\n|---|---|\n| 1 | 2 |\nThat is all.": ["Here:", TABLE, "That is all."],
+    "See [the docs](https://a.example/x.y) or https://b.example/z. Bye.": [
+        "See the docs or b.example.",
+        "Bye.",
+    ],
     "Great 🎉 job 👍🏽! ![cat](a.png) ❤️": ["Great job!"],
     "안녕하세요. 오늘은 3.5도입니다! 좋아요?": ["안녕하세요.", "오늘은 3.5도입니다!", "좋아요?"],
     "你好。今天很好！": ["你好。", "今天很好！"],
     "Temp: 21°C | Wind: calm": ["Temp: 21°C, Wind: calm"],
-    "a | b\n:-- | --:\n1 | 2\nEnd.": ["End."],
+    "a | b\n:-- | --:\n1 | 2\nEnd.": [TABLE, "End."],
     "In 5 - 10 minutes, 2 * 3 / 2 ≥ 3 - yes.": ["In 5 - 10 minutes, 2 × 3 / 2 ≥ 3 - yes."],
-    "Try: ```sh\nrm x\n```\nSee example.com/a/b. Done.": ["Try:", "See.", "Done."],
+    "Try: ```sh\nrm x\n```\nSee example.com/a/b. Done.": ["Try:", CODE, "See example.com.", "Done."],
     "Mon. is free, and Jun. 5 too.": ["Mon. is free, and Jun. 5 too."],
     "42.": ["42."],
     "One.\r\n\r\nTwo.\r\n": ["One.", "Two."],

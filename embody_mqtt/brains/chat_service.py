@@ -12,10 +12,10 @@ from embody_mqtt.agent.refusals import safe_to_show
 from embody_mqtt.brains import chat_replies
 from embody_mqtt.brains.brain import Brain, Request
 from embody_mqtt.brains.chat_replies import ServiceError
-from embody_mqtt.brains.reasoning import without_reasoning
 from embody_mqtt.config import Config
 from embody_mqtt.config.defaults import default_model
 from embody_mqtt.errors import BrainError
+from embody_mqtt.speech.reasoning import without_reasoning
 
 if TYPE_CHECKING:
     import httpx

@@ -14,12 +14,12 @@ from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import may_approve
 from embody_mqtt.agent.whereabouts import whereabouts
 from embody_mqtt.brains.brain import Brain, Request
-from embody_mqtt.brains.reasoning import without_reasoning
 from embody_mqtt.errors import BrainError
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, Utterance
 from embody_mqtt.protocol.messages import APPROVE
+from embody_mqtt.speech.reasoning import without_reasoning
 
 log = logging.getLogger(__name__)
 

@@ -49,8 +49,9 @@ class ApprovalLines:
         else:
             return None
         for node in filter(self._is_ours, self._rooms_to_tell(agent, place)):
-            text = line(self._member.config.voice.language, key, place=place)
-            return Utterance(deque(spoken_sentences(text)), node, is_remark=True)
+            language = self._member.config.voice.language
+            text = line(language, key, place=place)
+            return Utterance(deque(spoken_sentences(text, language=language)), node, is_remark=True)
         return None
 
     def _rooms_to_tell(self, agent: Report, place: str | None) -> list[str | None]:

@@ -64,6 +64,6 @@ class ProgressLines:
             text = activity if is_news else line(self._member.config.voice.language, "still_working")
             self._said.append(activity)
             remark = Utterance(node=self._node, is_remark=True, gives_way=True)
-            remark.lines.extend(spoken_sentences(text))
+            remark.lines.extend(spoken_sentences(text, language=self._member.config.voice.language))
             self._outlet.add(remark)
         self.start_gap()

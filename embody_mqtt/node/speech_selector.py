@@ -62,7 +62,7 @@ class SpeechSelector:
     ) -> None:
         self._member, self._outlet, self._node_id = member, outlet, node_id
         self._is_ours, self._refuse = is_ours, refuse
-        self._reader = ReplyReader(block=member.config.voice.block)
+        self._reader = ReplyReader(block=member.config.voice.block, language=member.config.voice.language)
         self._reply = self._question = Utterance()
         self._is_reply_awaited = False
         self._reply_id: str | None = None
@@ -88,6 +88,9 @@ class SpeechSelector:
     @property
     def has_begun_reply(self) -> bool:
         return not self._is_reply_awaited and self._reply.has_sounded
+
+    def _lines(self, text: str, *, block: bool = False) -> deque[str]:
+        return deque(spoken_sentences(text, block=block, language=self._member.config.voice.language))
 
     def _on_ask(self, ask: Ask) -> None:
         is_busy = any(each.asks for each in self._member.roster.live.values())
@@ -129,7 +132,7 @@ class SpeechSelector:
         """Whoever cut in for something that the route answers has not replaced the agent's turn."""
         if not (reply.speak and self._is_ours(reply.node)):
             return
-        lines = deque(spoken_sentences(reply.text or reply.error or ""))
+        lines = self._lines(reply.text or reply.error or "")
         if lines and self._outlet.waiting < MOST_WAITING:
             aside = Utterance(lines, reply.node)
             self._asides.append((reply.id, aside))
@@ -170,7 +173,7 @@ class SpeechSelector:
         ):
             self._refuse(topic, f"{MOST_WAITING} announcements are waiting already")
         else:
-            lines = deque(spoken_sentences(say.text, block=self._member.config.voice.block))
+            lines = self._lines(say.text, block=self._member.config.voice.block)
             self._outlet.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
 
     def _on_question(self, _topic: str, asked: _Asked) -> None:
@@ -179,7 +182,7 @@ class SpeechSelector:
                 f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
             ]
             self._outlet.cancel(lambda each: each is self._question)
-            self._question = Utterance(deque(spoken_sentences("\n".join([asked.text, *offers]))), asked.node)
+            self._question = Utterance(self._lines("\n".join([asked.text, *offers])), asked.node)
             self._question_id = asked.id
             self._outlet.add(self._question)
 

@@ -8,6 +8,7 @@ from embody_mqtt.protocol.messages import Refusal, Reply
 from embody_mqtt.protocol.node import Caption, Level, Settings
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.stage import Stage
+from embody_mqtt.relay.unread_blocks import UnreadBlocks
 
 
 class Bridge:
@@ -15,7 +16,8 @@ class Bridge:
         self._member, self._feed = member, feed
         member.follow(feed.show)
         member.when_members_change.append(self._on_members)
-        member.on_command(Show, Stage(feed.show_stage, self._refuse_markdown).show)
+        stage = Stage(feed.show_stage, self._refuse_markdown)
+        member.on_command(Show, stage.show)
         member.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
         member.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
         member.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
@@ -23,6 +25,7 @@ class Bridge:
         for leaf in (topics.HEARD, topics.SAID):
             member.on_message(topics.node(topics.ANY, leaf), Caption, self._on_caption)
         member.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, self._on_settings, stored=True)
+        UnreadBlocks(member, stage.show)
 
     def _tell(self, node: str | None, data: object, event: str = "") -> None:
         rooms = self._feed.rooms

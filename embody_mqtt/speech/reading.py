@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.messages import Reply
+from embody_mqtt.speech.reasoning import without_reasoning
 from embody_mqtt.speech.segmenter import Segmenter
 
 _OPEN, _CLOSE = "<<<VOICE", "VOICE>>>"
@@ -13,13 +14,17 @@ _REMEMBERED = 64
 
 def spoken_sentences(text: str, *, block: bool = False, language: str = "en") -> list[str]:
     """With `block`, a text that has a voice block is treated as a reply would be."""
-    return _block_sentences(text) if block and _OPEN in text else Segmenter().feed(text + "\n")
+    if block and _OPEN in text:
+        return _block_sentences(text, language)
+    segmenter = Segmenter(language)
+    return segmenter.feed(text) + segmenter.finish()
 
 
-def _block_sentences(text: str) -> list[str]:
-    _, opened, rest = text.rpartition(_OPEN)
+def _block_sentences(text: str, language: str) -> list[str]:
+    _, opened, rest = "".join(without_reasoning([text])).rpartition(_OPEN)
     inside, closed, after = rest.partition(_CLOSE)
-    return spoken_sentences(inside)[:_BLOCK_SENTENCES] if opened and closed and not after.strip() else []
+    is_last = opened and closed and not after.strip()
+    return spoken_sentences(inside, language=language)[:_BLOCK_SENTENCES] if is_last else []
 
 
 class Reading(NamedTuple):
@@ -32,11 +37,11 @@ class ReplyReader:
     """Follows one reply at a time: the one that last began to speak."""
 
     def __init__(self, *, block: bool, language: str = "en") -> None:
-        self._is_block = block
+        self._is_block, self._language = block, language
         # The reply that is being followed, until its final piece.
         self.open_id: str | None = None
         self._dropped: list[str] = []
-        self._segmenter, self._tail, self._has_spoken = Segmenter(), "", False
+        self._segmenter, self._tail, self._has_spoken = Segmenter(self._language), "", False
 
     def read(self, reply: Reply) -> Reading | None:
         """None for a piece that changes nothing."""
@@ -52,9 +57,10 @@ class ReplyReader:
             return None
         if is_new:
             self.drop()
-            self._segmenter, self._tail, self._has_spoken = Segmenter(), "", False
+            self._segmenter, self._tail, self._has_spoken = Segmenter(self._language), "", False
         self.open_id = None if reply.final else reply.id
-        return Reading(self._sentences(reply) + spoken_sentences(reply.error or ""), cuts_off=is_new)
+        error = spoken_sentences(reply.error, language=self._language) if reply.error else []
+        return Reading(self._sentences(reply) + error, cuts_off=is_new)
 
     def drop(self) -> None:
         """Ignore the rest of the open reply."""
@@ -71,8 +77,8 @@ class ReplyReader:
     def _sentences(self, reply: Reply) -> list[str]:
         if self._is_block:
             self._tail = (self._tail + reply.text)[-limits.TEXT_BYTES :]
-            return _block_sentences(self._tail) if reply.final else []
-        sentences = self._segmenter.feed(reply.text + "\n" * reply.final)
+            return _block_sentences(self._tail, self._language) if reply.final else []
+        sentences = self._segmenter.feed(reply.text) + (self._segmenter.finish() if reply.final else [])
         if not self._has_spoken:
             sentences = sentences or self._segmenter.take_clause()
             self._has_spoken = bool(sentences)

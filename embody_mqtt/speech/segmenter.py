@@ -1,114 +1,140 @@
 """Gathers words into sentences, each as soon as its end is certain."""
 
 import re
-from collections.abc import Callable
 
-from embody_mqtt.speech.words import WIDE_STOPS, Break, Words, is_sayable
+from embody_mqtt.speech.blocks import Block, announcement
+from embody_mqtt.speech.plain import is_arrow, is_sayable, is_sign
+from embody_mqtt.speech.stops import (
+    CLOSERS,
+    OPENERS,
+    PAUSES,
+    STOPS,
+    WIDE_MARKS,
+    Verdict,
+    ends_clause,
+    ends_sentence,
+)
+from embody_mqtt.speech.words import Break, Token, Words
 
 # A sentence this long ends at its next clause, and one of twice the length at its next word.
 _LONG = 200
-_CLOSERS = "\"'”’»)」』）"
-_OPENERS = "\"'“‘«(¿¡"
-_STOPS = (*".!?…।॥؟۔։።", *WIDE_STOPS)
-_PAUSES = (*",;:—–،，、；",)
-_UNSPACED = (*WIDE_STOPS, *"，、；")
-
-_TITLE = re.compile(r"(Mrs?|Ms|Dr|Prof|Mt|Gen|Capt|Lt|Sgt|Rev|Sra|Mme|[eE]\.g|[iI]\.e|vs|cf|z\.B|bzw)\.")
-_INITIALS = re.compile(r"([A-Z]\.)+|St\.|Ph\.D\.")
-_SHORTENED = re.compile(
-    r"(etc|approx|ca|inc|ltd|co|corp|jr|sr|ave|rd|dept|est|fig|vol|pp?|min|max|sec|hrs?|ft|lbs?|oz|tsp|tbsp"
-    r"|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec|mon|tues?|wed|thu(rs)?|fri|al|[a-z](\.[a-z])+)\.",
-    re.IGNORECASE,
-)
-_OPENS_SENTENCE = re.compile(
-    r"(The|Th(is|at|ey|en|ere|ese)|It|I|We|You|He|She|An?|But|And|So|If|In|Wh(at|en|ich|y)|How|Do|Is)(?![\w.])"
-)
-_JOINS_CLAUSES = frozenset(("and", "but", "because", "so", "which", "while", "although", "unless"))
-_WORDS_BEFORE_JOIN = 4
-
-# Given the next word, whether the sentence ended before it.
-_Verdict = Callable[[str], object]
-
-
-def _ends_sentence(word: str, is_first: bool) -> bool | _Verdict:
-    bare = word.rstrip(_CLOSERS).lstrip(_OPENERS)
-    if not bare.endswith(_STOPS) or _TITLE.fullmatch(bare):
-        return False
-    if _INITIALS.fullmatch(bare):
-        return _OPENS_SENTENCE.match
-    if bare == "No." and not is_first:
-        return lambda following: not following[0].isdigit()
-    is_quoted_cry = word[-1] in _CLOSERS and bare[-1] in "!?"
-    if is_quoted_cry or bare.endswith(("..", "…")) or _SHORTENED.fullmatch(bare):
-        return lambda following: not (following[0].islower() or following[0].isdigit())
-    return True
+_NUMBER_START = re.compile(r"[-−–+±~(]*[$€£¥₩₹.]?\d")
+_NUMBER_END = re.compile(r"\d[%°)]?$")
+_VARIABLE = re.compile(r"[b-zB-HJ-Z][.,;:!?]?")
+_OPERATORS = {"*": "×", "**": "^", "-": "-", "/": "/"}
+# After these, a dash before a number is its sign.
+_BEFORE_AMOUNT = frozenset(("to", "at", "of", "from", "is", "was", "about", "around", "auf", "bei", "à"))
 
 
 def _joined(words: list[str]) -> str:
-    return "".join(word if word.endswith(_UNSPACED) else f"{word} " for word in words).strip()
+    spaced = (word if word.rstrip(CLOSERS).endswith((*WIDE_MARKS,)) else f"{word} " for word in words)
+    return "".join(spaced).strip()
+
+
+def _between(before: str, mark: str, following: str) -> str:
+    """What is kept of a mark that stands alone, and may be a sign or mere decoration."""
+    follows_number, leads_number = _NUMBER_END.search(before), _NUMBER_START.match(following)
+    if is_arrow(mark[0]):
+        return mark if follows_number or leads_number or (before and following) else ""
+    if mark in ("-", "/") and (follows_number or leads_number):
+        return mark
+    if mark in _OPERATORS and before and following:
+        are_variables = _VARIABLE.fullmatch(following) and len(before) == 1
+        return _OPERATORS[mark] if follows_number or leads_number or are_variables else ""
+    return mark if leads_number and (follows_number or mark in ("#", "@")) else ""
 
 
 class Segmenter:
     """`feed` and `finish` give the same sentences however the text is cut."""
 
     def __init__(self, language: str = "en") -> None:
-        self._source = Words()
+        self._language = re.split("[-_]", language)[0].lower()
+        self._source = Words(self._language)
         self._words: list[str] = []
+        # The sentence's last word, even if it has left with a clause.
+        self._before = ""
+        # A lone mark, whose meaning the next word tells.
+        self._mark = ""
         self._length = 0
-        self._verdict: _Verdict | None = None
+        self._verdict: Verdict | None = None
         self._ready: list[str] = []
 
     def feed(self, text: str) -> list[str]:
-        for word in self._source.feed(text):
-            if isinstance(word, str):
-                self._add(word)
-            else:
-                if word is Break.ROW:
-                    self._words.clear()
-                self._end()
-        ready, self._ready = self._ready, []
-        return ready
+        return self._gather(list(self._source.feed(text)))
 
     def finish(self) -> list[str]:
-        return self.feed("\n")
+        return self._gather(list(self._source.finish()))
 
     def take_clause(self) -> list[str]:
         """The whole clauses of the unfinished sentence, for a voice that has nothing else to say yet."""
         for cut in range(len(self._words), 0, -1):
-            is_join = _WORDS_BEFORE_JOIN <= cut < len(self._words) and self._words[cut] in _JOINS_CLAUSES
-            if is_join or self._words[cut - 1].rstrip(_CLOSERS).endswith(_PAUSES):
-                clause, self._words = _joined(self._words[:cut]), self._words[cut:]
-                return [clause] if is_sayable(clause) else []
+            if ends_clause(self._words, cut, self._mark or self._source.unfinished):
+                if not is_sayable(clause := _joined(self._words[:cut])):
+                    break
+                del self._words[:cut]
+                return [clause]
         return []
 
     def take_ended(self) -> list[str]:
         """The sentence that lacks only the space after its stop, for when the text has paused."""
         word = self._source.unfinished
-        is_number = re.search(r"(?<!\d)\d{1,3}\.$", word)
-        if not is_number and _ends_sentence(word.rstrip("*_"), not self._words) is True:
-            return self.feed(" ")
-        return []
+        if re.search(r"(?<!\d)\d{1,3}\.$", word):
+            return []
+        verdict = ends_sentence(word.rstrip("*_"), self._before, self._language)
+        return self.feed(" ") if verdict is True else []
+
+    def _gather(self, tokens: list[Token]) -> list[str]:
+        for token in tokens:
+            if isinstance(token, Block):
+                self._ready.append(announcement(token, self._language))
+            elif isinstance(token, str):
+                self._read(token)
+            else:
+                self._settle_mark("")
+                if token is Break.ROW:
+                    self._words.clear()
+                self._end()
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _read(self, word: str) -> None:
+        if not self._before:
+            # The bracket that closes a sentence with a wide stop may come after its end.
+            word = word.lstrip("」』）”")
+        if is_sayable(word) or any(is_sign(each) and not is_arrow(each) for each in word):
+            self._add(self._settle_mark(word))
+        elif (stop := word.lstrip(OPENERS + CLOSERS + "-")).endswith((*STOPS, *PAUSES)):
+            self._settle_mark("")
+            if self._words:
+                self._verdict, last = None, self._words.pop()
+                self._before = self._words[-1] if self._words else ""
+                self._add(last.rstrip(",;:") + stop)
+        elif word.strip(OPENERS + CLOSERS):
+            self._settle_mark(word)
+            self._mark = word
+
+    def _settle_mark(self, following: str) -> str:
+        """Returns the following word, with the mark if that is its minus."""
+        mark, self._mark = self._mark, ""
+        if mark == "-" and following[:1].isdigit() and self._before in _BEFORE_AMOUNT:
+            return mark + following
+        if mark and (kept := _between(self._before, mark, following)):
+            self._add(kept)
+        return following
 
     def _add(self, word: str) -> None:
-        if not self._words:
-            # The bracket that closes a sentence with a wide stop comes after its end.
-            word = word.lstrip("」』）”")
-        is_arithmetic = word in ("-", "/") and self._words and self._words[-1][-1].isdigit()
-        if not (is_arithmetic or is_sayable(word) or any(each in word for each in "&+=%×÷<>≤≥≠≈−°$€£¥₩—–")):
-            word = word.lstrip(_OPENERS + _CLOSERS + "-")
-            if not (self._words and word.endswith((*_STOPS, *_PAUSES))):
-                return
-            word = self._words.pop().rstrip(",;:") + word
-        elif self._verdict and self._verdict(word.lstrip(_OPENERS) or word):
+        if self._verdict and self._verdict(word.lstrip(OPENERS) or word):
             self._end()
-        verdict = _ends_sentence(word, not self._words)
+        verdict = ends_sentence(word, self._before, self._language)
         self._words.append(word)
+        self._before = word
         self._length += len(word) + 1
         self._verdict = verdict if callable(verdict) else None
-        if verdict is True or self._length > (_LONG if word.endswith(_PAUSES) else 2 * _LONG):
+        is_pause = word.endswith(PAUSES) and not word[-2:-1].isdigit()
+        if verdict is True or self._length > (_LONG if is_pause else 2 * _LONG):
             self._end()
 
     def _end(self) -> None:
         if is_sayable(sentence := _joined(self._words)):
             self._ready.append(sentence)
-        self._words, self._length, self._verdict = [], 0, None
+        self._words, self._before, self._length, self._verdict = [], "", 0, None

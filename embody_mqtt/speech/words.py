@@ -4,100 +4,155 @@ It reads one character at a time, so it cannot tell how the text was cut into ch
 ever meet one word of bounded length, which keeps the whole linear.
 """
 
-import html
 import re
-import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
 
-# Scripts that put no space after a sentence.
-WIDE_STOPS = "。！？｡"
-_WIDE_MARKS = WIDE_STOPS + "，、；"
+from embody_mqtt.speech.blocks import Block, Blocks
+from embody_mqtt.speech.plain import ending, is_sayable, plain, site_of
+from embody_mqtt.speech.reasoning import ReasoningFilter
+from embody_mqtt.speech.stops import BAR_STOPS, GERMAN_MONTH, WIDE_MARKS, WIDE_STOPS
+
+__all__ = ["WIDE_STOPS", "Break", "Token", "Words", "is_sayable"]
+
 _LONGEST_WORD = 200
+# A longer line is no table's row, and is shown cut.
+_LONGEST_LINE = 4000
+_AFTER_STOP = "\"'”’»)」』）*_" + BAR_STOPS + WIDE_MARKS
 
 _FENCE = re.compile(r"(`{3,}(?!.*`)|~{3,})")
 _LINE_MARK = re.compile(r"#{1,6}|>+|[-+*•]|\[[xX]?|\]|\[[xX]\]")
 _NUMBERED = re.compile(r"(\d{1,3})[.)]")
 _OPEN_TAG = re.compile(r"<(?:!--|a|img|div|span|p|br|details|font|table|td|th)$")
-_ADDRESS = re.compile(
-    r"(?:\b[a-z]{2,8}://|\bwww\.|\bmailto:|\bdata:\w+/|\bMEDIA:(?=\S)"
-    r"|(?<![\w.-])[\w.-]+\.(?:com|org|net|edu|gov|io|dev)/)[!-~]*",
-    re.ASCII,
-)
-_MARKUP = re.compile(
-    r"<<<VOICE|VOICE>>>|\]\((?:[^()]|\([^()]*\))*\)?|\[\^?\d+\]|</?[a-zA-Z][^<>]*>|^:[a-z_]+:(?!\w)"
-)
-_SIGNS = re.compile(r"[*`\[\]\\|]|~~|^[#<>]+(?!\d)|(?<![^\W_])_+|_+(?![^\W_])")
 _CODE = re.compile(r"[(){}<>=/\\$|;]|^-")
-_ENDING = re.compile(r"[.,;:!?]*(?=[)*_`>\"']*$)")
-_SPOKEN_SIGNS = frozenset("&+=%×÷<>°℃℉№$€£¥₩")
+_ARITHMETIC = re.compile(r"[-+/=<>]|[<>!=]=|(?=.*\d)[-+*/=<>^%().,\d]+")
+_TABLE_RULE = re.compile(r"[\s>|:-]*")
 
 
 class Break(Enum):
     LINE = auto()
-    # The end of a line that had bars between its words, as a table's row does.
+    # The end of a table's row, whose first words may have gone out before it was known for one.
     ROW = auto()
 
 
-def is_sayable(text: str) -> bool:
-    return any(character.isalnum() for character in text)
-
-
-def _is_picture(character: str) -> bool:
-    if character in _SPOKEN_SIGNS:
-        return False
-    is_emoji_part = character in "\ufe0e\ufe0f\u200d\u20e3ℹ‼⁉" or "←" <= character <= "⇿"
-    return is_emoji_part or unicodedata.category(character) in ("So", "Sk", "Cc", "Cs", "Co", "Cn")
-
-
-def _ending(word: str) -> str:
-    """The punctuation of a word that is left out still ends its clause."""
-    found = _ENDING.search(word[-8:])
-    return found[0] if found else ""
-
-
-def _plain(word: str) -> str:
-    word = _ADDRESS.sub(lambda address: _ending(address[0]), _MARKUP.sub("", word))
-    word = re.sub(r"(?<=\d)\*(?=\d)", "×", html.unescape(word))
-    word = _SIGNS.sub("", word).replace("_", " ")
-    return " ".join("".join(each for each in word if not _is_picture(each)).split())
+# A block stands where a table or code begins.
+Token = str | Break | Block
 
 
 class Words:
-    def __init__(self) -> None:
+    def __init__(self, language: str = "en") -> None:
         # The word that is still arriving.
         self.unfinished = ""
+        self.blocks = Blocks()
+        self._language = language
+        self._reasoning = ReasoningFilter()
         self._fence = ""
         self._next_number = 1
         self._is_in_list = False
         self._follows_blank = False
         self._is_in_address = False
+        # The word has had its stop, and only what closes a quotation can still belong to it.
+        self._has_stop = False
+        # A line with bars and its held words, until the next line tells whether it heads a table.
+        self._header: tuple[str, list[str]] | None = None
         self._start_line()
 
-    def feed(self, text: str) -> Iterator[str | Break]:
+    def feed(self, text: str) -> Iterator[Token]:
+        for line in re.findall(r".*\n|.+", text):
+            yield from self._scan(line if self._is_fenced else self._reasoning.feed(line))
+
+    def finish(self) -> Iterator[Token]:
+        """Holds nothing back. More text may follow, so an open block stays open."""
+        yield from self._scan(self._reasoning.finish() + "\n")
+        yield from self._release_header()
+
+    def _scan(self, text: str) -> Iterator[Token]:
         for character in text:
+            if self._has_stop and character not in _AFTER_STOP and not character.isspace():
+                yield from self._end_word(character)
+            if len(self._line) < _LONGEST_LINE:
+                self._line += character
             if not character.isspace():
                 self.unfinished += character
-                if character not in _WIDE_MARKS and len(self.unfinished) < _LONGEST_WORD:
+                if character in "「『（“」』）”":
+                    self._is_quoted = character in "「『（“"
+                self._has_stop |= character in BAR_STOPS or (character in WIDE_STOPS and self._is_quoted)
+                if (self._has_stop or character not in WIDE_MARKS) and len(self.unfinished) < _LONGEST_WORD:
                     continue
-            word, self.unfinished = self.unfinished, ""
-            if word and (spoken := self._read(word, character)):
-                yield spoken
+            yield from self._end_word(character)
             if character.isspace():
                 self._is_in_address = False
                 self._indent += (4 if character == "\t" else 1) * self._is_blank
             if character == "\n":
-                yield Break.ROW if self._has_bar else Break.LINE
+                yield from self._end_line()
                 self._follows_blank = self._is_blank or (self._follows_blank and self._is_skipped)
                 self._start_line()
 
     def _start_line(self) -> None:
+        self._line = ""
         self._indent = 0
         self._is_blank = self._is_at_start = True
-        self._is_skipped = self._is_in_code = self._has_bar = self._has_label = False
-        self._follows_digit = False
+        self._is_skipped = self._is_in_code = self._has_bar = self._is_quoted = False
+        self._is_fenced = self._is_code_line = bool(self._fence)
+        # The words of a line that may be a table's row.
+        self._held: list[str] = []
+        # A list's number, which may yet be the day of a date.
+        self._number = ""
         # What ends the tag or image that is being left out.
         self._skip_until = ""
+
+    def _end_word(self, after: str) -> Iterator[Token]:
+        word, self.unfinished, self._has_stop = self.unfinished, "", False
+        if not word:
+            return
+        if not _TABLE_RULE.fullmatch(word):
+            yield from self._release_header()
+        number, self._number = self._number, ""
+        if number and GERMAN_MONTH.match(word) and (self._language == "de" or after == " "):
+            self._held.append(number)
+        if spoken := self._read(word, after):
+            self._held.append(spoken)
+        may_be_row = self._has_bar or self._header or self.blocks.open is Block.TABLE
+        if not may_be_row or len(self._line) == _LONGEST_LINE:
+            yield from self._release_header()
+            held, self._held = self._held, []
+            yield from held
+
+    def _release_header(self) -> Iterator[Token]:
+        header, self._header = self._header, None
+        if header:
+            yield from header[1]
+            yield Break.LINE
+
+    def _end_line(self) -> Iterator[Token]:
+        line, blocks = self._line.strip(), self.blocks
+        if self._header and self._has_bar and "-" in line and _TABLE_RULE.fullmatch(line):
+            yield Break.ROW
+            yield from blocks.add(Block.TABLE, self._header[0])
+            self._header = None
+        yield from self._release_header()
+        is_boxed = line.startswith("|") and line.endswith("|") and not re.match(r"\|\w\| ", line)
+        if self._has_bar and (is_boxed or blocks.open is Block.TABLE):
+            yield Break.ROW
+            yield from blocks.add(Block.TABLE, line)
+        elif self._has_bar and not self._fence:
+            self._header, blocks.open = (line, self._held), None
+        else:
+            yield from self._held
+            yield Break.LINE
+            yield from self._end_plain_line()
+
+    def _end_plain_line(self) -> Iterator[Block]:
+        if self._fence and not self._is_fenced:
+            self.blocks.open = None
+            yield from self.blocks.add(Block.CODE, self._fence)
+        elif self._is_fenced and not self._fence:
+            self.blocks.add(Block.CODE, self._line.strip("> \t"))
+            self.blocks.open = None
+        elif self._is_code_line or (self._is_blank and self.blocks.open is Block.CODE):
+            yield from self.blocks.add(Block.CODE, self._line)
+        else:
+            self.blocks.open = None
 
     def _read(self, word: str, after: str) -> str:
         is_first, self._is_blank = self._is_blank, False
@@ -111,19 +166,16 @@ class Words:
         if after == "\n" and not self._is_in_code and (fence := re.fullmatch(r"(`{3,})\w*", word)):
             self._fence = fence[1]
             return ""
-        if word == "*" and self._follows_digit:
-            word = "×"
-        self._follows_digit = word[-1:].isdigit()
-        # "Wind: calm | Rain: none" is a line of prose, and no table.
-        self._has_label |= word.rstrip("*_").endswith(":") and is_sayable(word) and not self._has_bar
-        if word == "|" and self._has_label:
-            return ","
         is_code = self._is_in_code or "`" in word
         self._is_in_code ^= len(re.findall("`+", word)) % 2 == 1
-        self._has_bar |= word == "|" and not is_code
+        self._has_bar |= "|" in word and not is_code
+        if self._is_in_address:
+            return plain(word.partition("](")[0]) if "](" in word else site_of(word)
         if is_code and _CODE.search(word.strip("(),;") if "()" not in word else word):
-            return _ending(word)
-        return word if word in _SPOKEN_SIGNS else "" if self._is_in_address else _plain(word)
+            is_kept = _ARITHMETIC.fullmatch(word.replace("`", "")) or re.match(r"`https?://", word)
+            return plain(word) if is_kept else ending(word)
+        # Where it is no table's, a bar parts the items of a line: "Wind: calm | Rain: none".
+        return "," if word == "|" else word if word in ("*", "**", "#") else plain(word)
 
     def _is_layout(self, word: str, after: str, is_first: bool) -> bool:
         fence = _FENCE.match(word)
@@ -135,7 +187,8 @@ class Words:
         if fence:
             self._fence = fence[0]
         is_indented_code = is_first and self._indent >= 4 and self._follows_blank and not self._is_in_list
-        if fence or is_indented_code or word.startswith("|") or re.fullmatch(r"\[.+\]:", word):
+        self._is_code_line = is_indented_code
+        if fence or is_indented_code or re.fullmatch(r"\[.+\]:", word):
             self._is_skipped = True
             return True
         # "42." may be the answer; only a number that counts on from 1 is a list's.
@@ -143,6 +196,8 @@ class Words:
         is_item = bool(numbered and (int(numbered[1]) in (1, self._next_number) or self._is_in_list))
         if numbered and is_item:
             self._next_number = int(numbered[1]) + 1
+            if word.endswith(".") and (self._language == "de" or not self._is_in_list):
+                self._number = word
         if is_first and not self._indent:
             self._is_in_list = is_item or word in "-+*"
         return is_item or bool(_LINE_MARK.fullmatch(word))
