@@ -41,7 +41,14 @@ def ask(config: Config, command: Ask, on_text: Callable[[str], object], *, is_ne
 def sentences_of(config: Config, command: Say) -> list[str]:
     from embody_mqtt.speech import spoken_sentences
 
-    return spoken_sentences(command.text, block=config.voice.block)
+    return spoken_sentences(command.text, block=config.voice.block, language=config.voice.language)
+
+
+def words_of(config: Config, command: Say) -> list[str]:
+    """The sentences as the engine is given them."""
+    from embody_mqtt.speech.verbal import verbalize
+
+    return [verbalize(each, config.voice.language) for each in sentences_of(config, command)]
 
 
 def say(config: Config, command: Say) -> None:

@@ -47,7 +47,12 @@ class BrowserVoice:
 
     def _speak(self, lines: Iterable[str]) -> None:
         if self._is_needed and (text := "\n".join(lines)):
-            self._tell({"text": text})
+            # Loaded here, since a face that never speaks must stay small.
+            from embody_mqtt.speech.verbal import verbalize
+
+            language = self._member.config.voice.language
+            words = "\n".join(verbalize(line, language) for line in text.split("\n"))
+            self._tell({"text": text} | ({"words": words} if words != text else {}))
 
     def _tell(self, speech: object) -> None:
         self._feed.tell(speech, "speech", to=lambda viewer: viewer.speaks)

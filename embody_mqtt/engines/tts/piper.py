@@ -53,15 +53,24 @@ class Piper:
     def speak(self, text: str) -> Iterator[Audio]:
         rate, hop = self._config.sample_rate, self._config.hop_length
         sounds = {ids[0]: sound for sound, ids in self._config.phoneme_id_map.items()}
-        with _phonemizing:
-            sentences = self._phonetics.phonemize(text)
-        for phonemes in filter(None, sentences):
+        if phonemes := self.phonemes(text):
             ids = self._phonetics.phonemes_to_ids(phonemes)
             plan, frames = self.model.plan(self.inputs(ids))
             starts = (np.cumsum(frames) - frames) * hop / rate
             visemes = timed_visemes(zip(starts.tolist(), (sounds.get(each, "") for each in ids), strict=True))
             pieces = (Audio(samples * self._gain, rate) for samples in self.model.sound(plan))
             yield from with_visemes(pieces, visemes)
+
+    def phonemes(self, text: str) -> list[str]:
+        """As one sentence. Piper would end one at any dot, as after "Dr."."""
+        with _phonemizing:
+            pieces = self._phonetics.phonemize(text)
+        phonemes: list[str] = []
+        for piece in filter(None, pieces):
+            if phonemes[-1:] == ["."]:
+                phonemes.pop()
+            phonemes += [" ", *piece] if phonemes else piece
+        return phonemes
 
     def inputs(self, ids: list[int]) -> Tensors:
         config = self._config

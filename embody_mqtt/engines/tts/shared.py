@@ -9,6 +9,7 @@ from embody_mqtt.bus.loop import guarded
 from embody_mqtt.config import Config
 from embody_mqtt.engines.tts.fallback import FallbackTts
 from embody_mqtt.protocol.report import AgentVoice
+from embody_mqtt.speech.verbal import warm_up
 
 
 class TtsUser(Protocol):
@@ -23,9 +24,10 @@ class SharedTts:
 
     def __init__(self, config: Config) -> None:
         self._engines = FallbackTts(config.voice, self._report, self._tell_change)
+        self._language = config.voice.language
         self._users: tuple[TtsUser, ...] = ()
         self._lock = threading.Lock()
-        self._loader = threading.Thread(target=self._engines.keep_loaded, name="tts-loader", daemon=True)
+        self._loader = threading.Thread(target=self._load, name="tts-loader", daemon=True)
 
     def __enter__(self) -> Self:
         return self
@@ -59,6 +61,10 @@ class SharedTts:
     def speak(self, text: str, is_wanted: Callable[[], bool]) -> Iterator[Audio]:
         """Several rooms may speak at once. Raises EngineError when every engine has failed."""
         return self._engines.speak(text, is_wanted)
+
+    def _load(self) -> None:
+        warm_up(self._language)
+        self._engines.keep_loaded()
 
     def _tell_change(self) -> None:
         for user in self._users:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from embody_mqtt.speech.transcript import letters_of, mentions
+from embody_mqtt.speech.verbal import verbalize
 
 # How long sound hangs in a room and in a sound card.
 TAIL_SECONDS = 0.25
@@ -19,25 +20,42 @@ _LEAD_SECONDS = 2
 class _Sentence:
     node: str
     text: str
+    # As the engine was given it.
+    words: str
     began: float
     ended: float
 
     @property
     def latest_end(self) -> float:
         """For a node that dies in the middle of it."""
-        return self.began + _LEAD_SECONDS + len(self.text) / _SLOWEST_CHARACTERS_A_SECOND
+        return (
+            self.began + _LEAD_SECONDS + max(len(self.text), len(self.words)) / _SLOWEST_CHARACTERS_A_SECOND
+        )
+
+
+def _repeats(text: str, sounding: str) -> bool:
+    heard, said = letters_of(text), letters_of(sounding)
+    if not heard or not said:
+        return False
+    # Scattered letters match anything, so only runs count, and only those that lie close together.
+    _, at, size = SequenceMatcher(None, heard, said, autojunk=False).find_longest_match()
+    near = said[max(0, at - len(heard)) : at + size + len(heard)]
+    runs = SequenceMatcher(None, heard, near, autojunk=False).get_matching_blocks()
+    shared = sum(run.size for run in runs if run.size >= min(_SHORTEST_RUN, len(heard)))
+    return shared >= _ECHO_SHARE * len(heard)
 
 
 class EchoGate:
     """Only words that were sounding at the time count, so "continue" may answer "Shall I continue?"."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = "en") -> None:
+        self._language = language
         self._sentences: deque[_Sentence] = deque(maxlen=200)
         self._speaking: set[str] = set()
 
     def note_said(self, node: str, text: str, now: float) -> None:
         self._end(node, now + _LEAD_SECONDS)
-        sentence = _Sentence(node, text, now, now)
+        sentence = _Sentence(node, text, verbalize(text, self._language), now, now)
         sentence.ended = sentence.latest_end
         self._sentences.append(sentence)
 
@@ -56,25 +74,20 @@ class EchoGate:
         return bool(self._sounding(now, now))
 
     def said_phrase(self, phrase: str, began: float, ended: float) -> bool:
-        return mentions(self._sounding(began, ended), phrase)
+        return mentions(" ".join(each.text for each in self._sounding(began, ended)), phrase)
 
     def is_echo(self, text: str, began: float, ended: float) -> bool:
-        heard, said = letters_of(text), letters_of(self._sounding(began, ended))
-        if not heard or not said:
+        """A recogniser may write "$5" or "five dollars", so both forms are compared."""
+        sounding = self._sounding(began, ended)
+        if not sounding:
             return False
-        # Scattered letters match anything, so only runs count, and only those that lie close together.
-        _, at, size = SequenceMatcher(None, heard, said, autojunk=False).find_longest_match()
-        near = said[max(0, at - len(heard)) : at + size + len(heard)]
-        runs = SequenceMatcher(None, heard, near, autojunk=False).get_matching_blocks()
-        shared = sum(run.size for run in runs if run.size >= min(_SHORTEST_RUN, len(heard)))
-        return shared >= _ECHO_SHARE * len(heard)
+        written, spoken = " ".join(each.text for each in sounding), " ".join(each.words for each in sounding)
+        return _repeats(text, written) or _repeats(verbalize(text, self._language), spoken)
 
     def _end(self, node: str, at: float) -> None:
         for sentence in self._sentences:
             if sentence.node == node:
                 sentence.ended = min(sentence.ended, at)
 
-    def _sounding(self, began: float, ended: float) -> str:
-        return " ".join(
-            each.text for each in self._sentences if each.began <= ended and began < each.ended + TAIL_SECONDS
-        )
+    def _sounding(self, began: float, ended: float) -> list[_Sentence]:
+        return [each for each in self._sentences if each.began <= ended and began < each.ended + TAIL_SECONDS]

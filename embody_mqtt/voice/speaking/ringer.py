@@ -107,7 +107,9 @@ class Ringer:
         self._in_round = sorted(ready, key=lambda each: self._rung_at[each.id])[:_TIMERS_A_ROUND]
         self._rung_at |= {each.id: now for each in self._in_round}
         told = dict.fromkeys(telling(each, self._language) for each in self._in_round)
-        lines = deque(sentence for text in told for sentence in spoken_sentences(text))
+        lines = deque(
+            sentence for text in told for sentence in spoken_sentences(text, language=self._language)
+        )
         self._words = Utterance(lines, is_announcement=True, is_urgent=True)
         if self._room.has_voice:
             self._queue.add(self._words)

@@ -23,6 +23,7 @@ from embody_mqtt.protocol.timers import Timer
 from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 from embody_mqtt.speech import spoken_sentences
 from embody_mqtt.speech.speech_queue import SpeechQueue, Utterance
+from embody_mqtt.speech.verbal import verbalize
 from embody_mqtt.voice.speaking.chime import chime, ring_tone
 from embody_mqtt.voice.speaking.player import Player, Sentence
 from embody_mqtt.voice.speaking.ringer import Ringer
@@ -49,7 +50,8 @@ class Speaker:
             on_cancel=partial(self._loop.run, self._player.drop_cancelled),
             on_change=partial(self._loop.run, self._review_debt),
         )
-        self._ringer = Ringer(self._loop, self, self._player, self._queue, node.config.voice.language)
+        self._language = node.config.voice.language
+        self._ringer = Ringer(self._loop, self, self._player, self._queue, self._language)
         self._is_held = False
         self._has_room = threading.Event()
         self._maker = threading.Thread(target=self._make_sound, name="speaker", daemon=True)
@@ -126,7 +128,8 @@ class Speaker:
     def announce(self, text: str) -> None:
         """Say this here, next, even in night mode."""
         if self._is_offered:
-            self._queue.add(Utterance(deque(spoken_sentences(text)), is_announcement=True, is_urgent=True))
+            lines = deque(spoken_sentences(text, language=self._language))
+            self._queue.add(Utterance(lines, is_announcement=True, is_urgent=True))
 
     def chime(self) -> None:
         """A short tone, at once. It is not speech, and changes no state."""
@@ -277,9 +280,9 @@ class Speaker:
     def _make_sentence(self, sentence: Sentence, text: str) -> None:
         self._sink.prepare()
         self._loop.call(self._pass_gain_on)
-        rate = sentence.rate
+        rate, words = sentence.rate, verbalize(text, self._language)
         try:
-            for clip in clips(self._tts.speak(text, lambda: not sentence.utterance.is_cancelled), rate):
+            for clip in clips(self._tts.speak(words, lambda: not sentence.utterance.is_cancelled), rate):
                 self._loop.call(partial(self._player.add, sentence, clip, rate))
         except EngineError as error:
             self._node.report_problem(topics.command(Say.name), f"a sentence was not said: {error}")
