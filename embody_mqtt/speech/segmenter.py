@@ -78,10 +78,16 @@ class Segmenter:
     def take_ended(self) -> list[str]:
         """The sentence that lacks only the space after its stop, for when the text has paused."""
         word = self._source.unfinished
-        if re.search(r"(?<!\d)\d{1,3}\.$", word):
+        last = word.rstrip("*_") or self._before
+        if re.search(r"(?<!\d)\d{1,3}\.$", word or last):
             return []
-        verdict = ends_sentence(word.rstrip("*_"), self._before, self._language)
-        return self.feed(" ") if verdict is True else []
+        # After a pause, a quotation that ends in a full stop is not taken to go on.
+        if last.rstrip(CLOSERS).endswith((".", "。")):
+            last = last.rstrip(CLOSERS)
+        if not last or ends_sentence(last, self._before, self._language) is not True:
+            return []
+        sentences = self.feed(" " if word else "")
+        return sentences + self._gather([Break.LINE] if self._verdict else [])
 
     def _gather(self, tokens: list[Token]) -> list[str]:
         for token in tokens:
