@@ -58,6 +58,7 @@ es | 21 € y 3/4 | veintiún euros y tres cuartos
 es-MX | $5.50 | cinco pesos y cincuenta centavos
 ko | 6:30에 -5°C | 여섯 시 삼십 분에 영하 오 도
 ko | 3~4개, 3/4 | 3에서 4개, 사분의 삼
+ko | 5㎞ | 오킬로미터
 ru | -5,5 °C | минус 5,5 градуса Цельсия
 """
 LEFT = """
@@ -177,6 +178,7 @@ def test_the_browser_gets_the_words_beside_the_caption(mosquitto):
 def test_a_face_with_no_voice_loads_none_of_it():
     code = (
         "import sys, embody_mqtt.cli.say, embody_mqtt.app.requests, embody_mqtt.relay.relay\n"
+        "from embody_mqtt.app import parts, process, rooms, serving\n"
         "print(*{'babel', 'unicode_rbnf', 'embody_mqtt.speech.verbal'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

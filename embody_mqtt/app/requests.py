@@ -55,7 +55,7 @@ def say(config: Config, command: Say) -> None:
     """Raises EmbodyError if nobody can say it."""
     sentences = sentences_of(config, command)
     if not sentences:
-        raise EmbodyError("there is nothing to say: code, tables, addresses and emoji are not read out")
+        raise EmbodyError("there is nothing to say: emoji, Markdown marks and reasoning are not read out")
     outcome: SimpleQueue[str | None] = SimpleQueue()
     with Client(config) as client:
 

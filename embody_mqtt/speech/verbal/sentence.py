@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -12,7 +13,10 @@ log = logging.getLogger(__name__)
 
 # Every rule needs a digit, a sign or a Roman numeral.
 _MAY_CHANGE = re.compile(r"[0-9<=>^±×÷²³¹¼-¾⁰-⁻⅐-⅞←-⋿➔➜➡⟶]| [IVX]+\b(?!['’])")
-_SPACES = str.maketrans("\xa0\u202f\u2009", "   ")
+# Narrow spaces, and the units that Korean and Japanese write as one character.
+_PLAIN = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in (0xA0, 0x2009, 0x202F, *range(0x3380, 0x33E0))
+}
 _SAMPLE = "Henry VIII, 2027-03-04, 6:05, $1.25, 1–3 kg, -2°C, 3/8"
 
 
@@ -36,7 +40,7 @@ def _spoken(sentence: str, name: str) -> str:
     language = find_language(name)
     if not language or language.is_foreign(sentence):
         return sentence
-    text = written = sentence.translate(_SPACES)
+    text = written = sentence.translate(_PLAIN)
     for pattern, say in _rules(language):
         text = pattern.sub(partial(_replacement, say), text)
     if text == written:
