@@ -13,6 +13,7 @@ from embody_mqtt.config.voice import Voice
 from embody_mqtt.engines.tts.fallback import FallbackTts
 from embody_mqtt.protocol.messages import Reply
 from embody_mqtt.speech import ReplyReader
+from embody_mqtt.speech.verbal import verbalize
 from tests.peers.brokers import Broker
 from tests.peers.sound import SoundServer
 from tests.peers.speaking_node import speaking_node
@@ -49,7 +50,7 @@ def measure_start(card: Scorecard, rounds: int) -> None:
     def ours(text: str) -> float:
         began = time.perf_counter()
         reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=text, final=True))
-        return [time.perf_counter() for _ in tts.speak(reading.sentences[0])][0] - began  # noqa: RUF015
+        return [time.perf_counter() for _ in tts.speak(verbalize(reading.sentences[0], "en"))][0] - began  # noqa: RUF015
 
     times = []
     with wyoming_piper() as theirs:

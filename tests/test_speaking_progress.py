@@ -256,7 +256,11 @@ def test_each_language_has_every_line_and_only_labels_that_exist(language):
     from embody_mqtt.brains import runner
 
     def fields(table):
-        return {key: {name for _, name, *_ in Formatter().parse(text) if name} for key, text in table.items()}
+        # A language may put its own way of writing a time in place of Babel's. Those are no lines.
+        spoken = {key: text for key, text in table.items() if not key.endswith("_pattern")}
+        return {
+            key: {name for _, name, *_ in Formatter().parse(text) if name} for key, text in spoken.items()
+        }
 
     assert fields(lines._table(language, "lines")) == fields(lines._table("en", "lines"))
     labels = {each.rstrip("…") for each in (*TOOL_LABELS.values(), *runner.TOOL_LABELS.values())}

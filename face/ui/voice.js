@@ -27,9 +27,9 @@ function hush() {
   closeMouth();
 }
 
-/** @param {string} text */
-function say(text) {
-  const utterance = new SpeechSynthesisUtterance(text);
+/** @param {string} text The caption. @param {string} words Its spoken form. */
+function say(text, words = text) {
+  const utterance = new SpeechSynthesisUtterance(words);
   const babble = () => moveMouth({ mouth: SYLLABLES, step: STEP_SECONDS, delay: 0 });
   utterance.addEventListener("start", () => {
     clearInterval(moving);
@@ -62,5 +62,5 @@ apply();
 on("controls", ({ abilities }) => {
   button.hidden = !hasVoice || access.viewOnly || (abilities.includes("speak") && !enabled);
 });
-on("speech", ({ text }) => (text && enabled ? say(text) : hush()));
+on("speech", ({ text, words }) => (text && enabled ? say(text, words) : hush()));
 on("closed", hush);

@@ -54,7 +54,7 @@ class TurnTracker:
         self, config: Config, actions: TurnActions, detector: TurnDetector, *, overhears: bool, hurries: bool
     ) -> None:
         """It `overhears` to find the phrase in transcripts, and `hurries` to transcribe at each pause."""
-        self.gate = EchoGate()
+        self.gate = EchoGate(config.voice.language)
         self._options, self._phrase = config.voice_input, config.persona.wake_word
         self._actions, self._overhears, self._hurries = actions, overhears, hurries
         self._detector = detector
