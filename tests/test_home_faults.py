@@ -1,8 +1,10 @@
 """Home commands when Home Assistant is slow, absent or wrong. The servers are stand-ins."""
 
+import asyncio
 import logging
 import socket
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 
@@ -127,7 +129,7 @@ def test_an_absent_home_assistant_costs_no_wait_and_is_found_when_it_comes(caplo
         with PretendHome(port):
             wait_until(lambda: commands.may_match(COMMAND), 30)
             assert outcome(commands, COMMAND) == DONE
-        assert caplog.text.count("cannot be reached") == 1
+        assert sum("cannot be reached" in each and str(port) in each for each in caplog.messages) == 1
 
 
 def test_a_server_that_never_answers_holds_nothing_up():
@@ -194,3 +196,21 @@ def test_the_bundle_for_hermes_leaves_the_api_out():
     folder = hermes_bundle.VENDOR / "embody_mqtt" / "home_assistant"
     names = {Path(path).name for path in hermes_bundle.build() if path.parent == folder}
     assert "entities.py" in names and "api.py" not in names
+
+
+def test_closing_ends_the_connecting_even_if_one_cancellation_is_lost(monkeypatch):
+    has_begun, has_ended = threading.Event(), threading.Event()
+
+    async def stay_connected(_self):
+        has_begun.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.sleep(60)
+        try:
+            await asyncio.sleep(60)
+        finally:
+            has_ended.set()
+
+    monkeypatch.setattr(home_assist.Assist, "_stay_connected", stay_connected)
+    with home_commands(f"127.0.0.1:{free_port()}", TOKEN, ready=False):
+        assert has_begun.wait(30)
+    assert has_ended.wait(10)

@@ -68,7 +68,9 @@ class Assist:
 
     def close(self) -> None:
         async def finish() -> None:
-            self._connecting.cancel()
+            # Python 3.11's `wait_for` loses a cancellation that comes just as its own wait ends.
+            while self._connecting.cancel():
+                await asyncio.wait({self._connecting}, timeout=0.1)
             await asyncio.wait({self._connecting, *self._handling})
             self._loop.stop()
 
