@@ -14,12 +14,11 @@ import pytest
 from embody_mqtt.engines.tts.shared import SharedTts
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol.vocabulary import Ability
-from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.voice.speaking import Speaker, player
 from embody_mqtt.voice.speaking import speaker as speaker_module
+from tests.peers.browser_voice import browser_voice
 from tests.peers.members import config_for, member
 from tests.peers.speaking_house import SECOND, Sink, open_house
-from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
 
@@ -163,14 +162,7 @@ def test_piper_speaks_for_several_rooms_at_once():
 
 
 def test_the_browsers_voice_keeps_to_the_rooms_rules(mosquitto):
-    told, relay = [], member(mosquitto.url)
-    feed = SimpleNamespace(
-        has_speaker=True, rooms=SimpleNamespace(has_voice=False), tell=lambda news, *_, to: told.append(news)
-    )
-    BrowserVoice(relay, feed)
-    feed.on_speakers(True)
-    with Spy(mosquitto.port) as spy, relay:
-        wait_until(lambda: relay.is_directing and relay.roster.best(Ability.BROWSER_VOICE))
+    with browser_voice(mosquitto) as (spy, told):
         spy.send("reply", {"id": "r", "seq": 1, "text": "One **moment**."})
         wait_until(lambda: told)
         spy.send("cmd/stop", {"node": "anywhere"})

@@ -6,20 +6,16 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from unicode_rbnf import RbnfEngine
 
 from embody_mqtt.config.voice import Voice
 from embody_mqtt.engines.tts import Choice
-from embody_mqtt.protocol.vocabulary import Ability
-from embody_mqtt.relay.browser_voice import BrowserVoice
 from embody_mqtt.speech import spoken_sentences
 from embody_mqtt.speech.verbal import amounts, verbalize, warm_up
 from embody_mqtt.voice.listening.gate import EchoGate
-from tests.peers.members import member
-from tests.peers.spy import Spy
+from tests.peers.browser_voice import browser_voice
 from tests.peers.waiting import wait_until
 
 SAMPLES = json.loads((Path(__file__).parent / "data/spoken-text.json").read_bytes())
@@ -163,14 +159,7 @@ def test_the_command_prints_either_form(tmp_path):
 
 
 def test_the_browser_gets_the_words_beside_the_caption(mosquitto):
-    told, relay = [], member(mosquitto.url)
-    feed = SimpleNamespace(
-        has_speaker=True, rooms=SimpleNamespace(has_voice=False), tell=lambda news, *_, to: told.append(news)
-    )
-    BrowserVoice(relay, feed)
-    feed.on_speakers(True)
-    with Spy(mosquitto.port) as spy, relay:
-        wait_until(lambda: relay.is_directing and relay.roster.best(Ability.BROWSER_VOICE))
+    with browser_voice(mosquitto) as (spy, told):
         spy.send("cmd/say", "It is $5.")
         wait_until(lambda: told == [{"text": "It is $5.", "words": "It is five dollars."}])
 
