@@ -83,6 +83,8 @@ def house(session):
 
 def asked(house, answer=None):
     text, reply = house.agent.started.get(timeout=PATIENCE)
+    # The broker may serve the agent before the spy.
+    house.spy.wait_json("cmd/ask", text=text)
     if answer:
         house.agent.call(lambda: reply.finish(answer))
     return text.lower()

@@ -96,7 +96,12 @@ def test_a_reply_sounds_from_its_first_clause_and_moves_the_mouth(home):
 def test_speech_is_cut_off_and_the_rest_of_the_reply_stays_unsaid(home, how):
     with home.sound.recording() as recording:
         home.reply(how, 1, LONG)
-        wait_until(recording.loud_times, 30)
+        # Sound before this may be the tail of an earlier test's.
+        wait_until(
+            lambda: home.said() and any(each.get("mouth") for each in home.spy.json("nodes/den/level")), 30
+        )
+        began = time.perf_counter()
+        wait_until(lambda: max(recording.loud_times(), default=0) > began, 30)
         if how == "stopped":
             home.reply(how, 2, final=True, stopped=True, speak=False)
         else:
