@@ -12,14 +12,15 @@ import argparse
 import os
 import shutil
 import statistics
+import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from math import inf
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import sync_playwright
 
 from benchmarks.footprint import usage
 from benchmarks.measure import Scorecard
@@ -46,6 +47,13 @@ voice_input: {follow_up: false, chime: false}
 """
 # A command that is not understood gets no reply, and counts as the slowest.
 _PATIENCE = 6
+_CHROMIUM_FLAGS = (
+    *("--headless", "--no-sandbox", "--no-first-run", "--disable-gpu"),
+    *("--disable-background-networking", "--disable-component-update"),
+    # Small, since a tablet draws its face with a processor of its own.
+    *("--window-size=240,160", "--force-prefers-reduced-motion"),
+    *("--use-fake-ui-for-media-stream", "--autoplay-policy=no-user-gesture-required"),
+)
 
 
 def wait_for_voice(spy: Spy, node: str) -> None:
@@ -79,20 +87,22 @@ def turn_through_devices(node: str, sound: SoundServer, spy: Spy, clip: Samples)
     return first_sound - room.loud_times(1e-4)[-1]
 
 
+@contextmanager
+def chromium(address: str, sound: SoundServer) -> Iterator[None]:
+    """With no debugger attached, as on a tablet: one would copy every request that the page makes."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        program = shutil.which("chromium") or "chromium-browser"
+        argv = [program, *_CHROMIUM_FLAGS, f"--user-data-dir={profile}", address]
+        with subprocess.Popen(argv, env=os.environ | sound.env, stderr=subprocess.DEVNULL) as browser:
+            try:
+                yield
+            finally:
+                browser.terminate()
+
+
 def compare_turns(card: Scorecard, run: Serving, sound: SoundServer, spy: Spy, clips: list[Samples]) -> None:
     mute(spy, "card", is_muted=True)
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            args=["--use-fake-ui-for-media-stream", "--autoplay-policy=no-user-gesture-required"],
-            ignore_default_args=["--mute-audio"],
-            env={**os.environ, **sound.env},
-        ) as browser,
-    ):
-        # Small, since a tablet draws its face with a processor of its own.
-        page = browser.new_page(viewport={"width": 240, "height": 160}, reduced_motion="reduce")
-        page.goto(f"{run.address}/?room=tab")
+    with chromium(f"{run.address}/?room=tab", sound):
         wait_for_voice(spy, "tab")
         rounds = [
             [turn_through_devices(node, sound, spy, clip) for node in ("tab", "card")]

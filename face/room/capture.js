@@ -1,6 +1,6 @@
 /** Runs on the audio thread, and hands the microphone's sound to the page. Unlike a timer, it keeps pace in a hidden tab. */
 
-const BLOCK_SECONDS = 0.02;
+const BLOCK_SECONDS = 0.01;
 
 class Capture extends AudioWorkletProcessor {
   block = new Float32Array(Math.round(sampleRate * BLOCK_SECONDS));

@@ -22,7 +22,8 @@ export const renewals = new EventTarget();
 export function audioContext() {
   if (context) return context;
   // At the device's own rate: Firefox takes a microphone at no other, and iOS distorts.
-  context = new AudioContext();
+  // The smallest buffers that it offers, since a spoken turn waits for them on the way in and on the way out.
+  context = new AudioContext({ latencyHint: 0 });
   context.addEventListener("statechange", () => {
     if (context?.state !== "running") return;
     stillChecks = 0;

@@ -10,7 +10,7 @@ import { resampler } from "./resample.js";
 import { room, watch } from "./state.js";
 
 /** Sound that starts sooner than this may miss the audio thread, and lose its beginning. */
-const LEAD_SECONDS = 0.04;
+const LEAD_SECONDS = 0.01;
 const MOUTH_AHEAD_SECONDS = 0.4;
 /** On a busy device the sound's clock slips against the page's. Past this much, the mouth is set again. */
 const SLIP_SECONDS = 0.01;
@@ -59,16 +59,17 @@ function output(context) {
 function play(clip) {
   if (!room.session || room.needsTouch) return;
   const context = audioContext();
-  const { sampleRate, currentTime, baseLatency } = context;
-  if (!run || run.rate !== clip.rate || run.frame / sampleRate < currentTime + baseLatency) {
-    const frame = Math.max(run?.frame ?? 0, Math.ceil((currentTime + baseLatency + LEAD_SECONDS) * sampleRate));
-    run = { frame, rate: clip.rate, resample: resampler(clip.rate, sampleRate) };
-  }
+  const { sampleRate, baseLatency } = context;
+  const earliest = () => (context.currentTime + baseLatency) * sampleRate;
+  const isNewRun = !run || run.rate !== clip.rate || run.frame < earliest();
+  if (!run || isNewRun) run = { frame: run?.frame ?? 0, rate: clip.rate, resample: resampler(clip.rate, sampleRate) };
   const samples = decode(clip.pcm);
   const sound = run.resample(samples);
   const buffer = context.createBuffer(1, sound.length || 1, sampleRate);
   buffer.getChannelData(0).set(sound);
   const node = new AudioBufferSourceNode(context, { buffer });
+  // The clock is read after the work above, so that the lead need not cover a slow device.
+  if (isNewRun) run.frame = Math.max(run.frame, Math.ceil(earliest() + LEAD_SECONDS * sampleRate));
   const start = run.frame / sampleRate;
   run.frame += sound.length;
   node.connect(output(context));

@@ -6,7 +6,9 @@ import { send } from "./link.js";
 export const RATE = 16000;
 /** Over a stalled network, older sound is dropped: a room must not answer what was said long ago. */
 const BACKLOG_SAMPLES = 2 * RATE;
-const REQUEST_SAMPLES = RATE / 2;
+/** The room listens in blocks of 40 ms, and a part of one would wait there for the next request. */
+const BLOCK_SAMPLES = 640;
+const REQUEST_BLOCKS = 12;
 
 /** @type {number[]} */
 let waiting = [];
@@ -18,9 +20,10 @@ let isSending = false;
 async function drain() {
   if (isSending) return;
   isSending = true;
-  while (waiting.length && waiting.length >= batchSamples) {
+  while (waiting.length >= Math.max(batchSamples, BLOCK_SAMPLES)) {
     const at = String(captured - waiting.length);
-    const batch = waiting.splice(0, REQUEST_SAMPLES);
+    const blocks = Math.min(REQUEST_BLOCKS, Math.floor(waiting.length / BLOCK_SAMPLES));
+    const batch = waiting.splice(0, blocks * BLOCK_SAMPLES);
     const pcm = new DataView(new ArrayBuffer(2 * batch.length));
     for (const [index, sample] of batch.entries()) pcm.setInt16(2 * index, sample, true);
     await send("audio", pcm.buffer, { at });
