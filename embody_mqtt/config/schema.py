@@ -15,6 +15,7 @@ from embody_mqtt.config.mqtt import Mqtt
 from embody_mqtt.config.route import Route
 from embody_mqtt.config.stt import Stt
 from embody_mqtt.config.voice import Voice
+from embody_mqtt.config.wyoming import Wyoming
 
 # hermes-embodiment's keys that have no effect here. A key leaves this list when it joins the schema.
 IGNORED_KEYS = (
@@ -63,6 +64,7 @@ class Config(Section):
     wakeword: Wakeword = Field(default_factory=Wakeword)
     route: Route = Field(default_factory=Route)
     home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
+    wyoming: Wyoming = Field(default_factory=Wyoming)
     brain: Brain = Field(default_factory=Brain)
     leds: Leds = Field(default_factory=Leds)
 

@@ -1,0 +1,1 @@
+"""Home Assistant's Assist, through the Wyoming protocol."""

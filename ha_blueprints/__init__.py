@@ -1,0 +1,1 @@
+"""The blueprints, which `embody install home-assistant` saves in Home Assistant."""
