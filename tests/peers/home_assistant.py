@@ -31,6 +31,7 @@ homeassistant:
   country: GB
   latitude: 0
   longitude: 0
+  internal_url: URL  # where ffmpeg fetches announcements
   packages: !include_dir_named packages
 recorder: {commit_interval: 1}
 history:
@@ -134,6 +135,20 @@ class HomeAssistant:
         """Types into Assist, and returns its answer."""
         return self.rest("/api/conversation/process", {"text": text})["response"]["speech"]["plain"]["speech"]
 
+    def add_wyoming(self, port):
+        """Adds the service or satellite on this port, and returns its config entry's id."""
+        flow = self.rest("/api/config/config_entries/flow", {"handler": "wyoming"})["flow_id"]
+        done = self.rest(f"/api/config/config_entries/flow/{flow}", {"host": "127.0.0.1", "port": port})
+        assert done["type"] == "create_entry", done
+        return done["result"]["entry_id"]
+
+    def remove_entry(self, entry):
+        self._http.delete(f"/api/config/config_entries/entry/{entry}").raise_for_status()
+
+    def entities_of(self, entry):
+        """The config entry's rows in the entity registry."""
+        return [row for row in self.ws("config/entity_registry/list") if row["config_entry_id"] == entry]
+
     def use_blueprint(self, path, /, **inputs):
         """Returns the new automation's or script's entity."""
         domain, name = Path(path).parts
@@ -162,7 +177,8 @@ class HomeAssistant:
         shutil.copytree(own, self.folder / "packages", ignore=shutil.ignore_patterns("custom_components"))
         if (own / "custom_components").exists():
             shutil.copytree(own / "custom_components", self.folder / "custom_components")
-        for name, text in {"configuration": CONFIGURATION, "automations": "[]", "scripts": "{}"}.items():
+        configuration = CONFIGURATION.replace("URL", self.url)
+        for name, text in {"configuration": configuration, "automations": "[]", "scripts": "{}"}.items():
             (self.folder / f"{name}.yaml").write_text(text)
         # In YAML, the address would be only a trial, after which it listens on every interface.
         web = yaml.safe_load((ROOT / "tests" / "data" / "home_assistant_http.yaml").read_text())
