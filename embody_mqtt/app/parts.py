@@ -70,6 +70,18 @@ def _start_brain(process: Process) -> Describe:
     return lambda: f"{name}; {why_no_asks(config, member.link.admits_strangers) or 'bodies may ask it'}"
 
 
+def _start_wyoming(process: Process) -> Describe:
+    from embody_mqtt.transports.wyoming.assistant import Assistant
+    from embody_mqtt.transports.wyoming.port import Port
+
+    cause = process.rooms.why_not()
+    hearing, tts = (None, None) if cause else process.rooms.models()
+    assistant = process.stack.enter_context(Assistant(process.member, process.route))
+    port = process.stack.enter_context(Port(process.member, assistant, hearing, tts))
+    process.before_leaving.append(port.hang_up)
+    return lambda: port.describe() + (f" (no recogniser or voice: {cause})" if cause else "")
+
+
 def _start_leds(process: Process) -> Describe:
     from embody_mqtt.node.leds.strip import Strip
 
@@ -86,6 +98,9 @@ PARTS = {
     "leds": Part(lambda config: outputs.why_not(config.leds), _start_leds),
     "voice": Part(why_no_voice, _start_voice),
     "brain": Part(lambda config: None if config.brain.name else "none chosen; see --brain", _start_brain),
+    "wyoming": Part(
+        lambda config: None if config.wyoming.enabled else "wyoming.enabled is false", _start_wyoming
+    ),
 }
 
 

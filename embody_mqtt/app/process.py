@@ -33,7 +33,7 @@ class Process:
         self.member = Member(config, profile, sleep_file=self._sleep_file)
         timers_file = None if demo else state_folder() / f"{config.persona.id}.timers"
         routing = Routing(self.member, timers_file, stack)
-        self.keeper = routing.keeper
+        self.keeper, self.route = routing.keeper, routing.route
         self.rooms = stack.enter_context(RoomHost(config, saves_settings=not demo, routing=routing))
         self._node: Node | None = None
         # Called for each press of Enter in the terminal.

@@ -86,6 +86,10 @@ class RoomHost:
         """The voice of a node that the caller keeps. Raises EmbodyError."""
         from embody_mqtt.voice.room import Room
 
+        return Room(node, *self.models(), source, sink, self._routing.route if self._routing else None)
+
+    def models(self) -> "tuple[Hearing | None, SharedTts | None]":
+        """The one set, without a half that is turned off. Raises EmbodyError."""
         with self._lock:
             if self._is_closed:
                 raise AudioError("the body is shutting down")
@@ -99,6 +103,4 @@ class RoomHost:
                 self._hearing = self._engines.enter_context(hearing.Hearing(self._config))
                 if self._routing:
                     self._routing.prepare()
-        return Room(
-            node, self._hearing, self._tts, source, sink, self._routing.route if self._routing else None
-        )
+            return self._hearing, self._tts

@@ -16,7 +16,8 @@ SttEngine = Annotated[str | None, typer.Option(metavar="ENGINE", help="Speech to
 
 def run(
     only: Annotated[
-        str | None, typer.Option(metavar="PARTS", help="Start only these parts: face, leds, voice, controls.")
+        str | None,
+        typer.Option(metavar="PARTS", help="Start only these parts: face, leds, voice, controls, wyoming."),
     ] = None,
     port: FacePort = None,
     brain: Annotated[

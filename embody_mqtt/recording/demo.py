@@ -15,6 +15,9 @@ def demo_config(config: Config) -> Config:
     # The cut keeps the id within its limit.
     persona = config.persona.model_copy(update={"id": f"{config.persona.id[:58]}-demo"})
     unannounced = config.home_assistant.model_copy(update={"enabled": False})
+    no_port = config.wyoming.model_copy(update={"enabled": False})
     # An echo can do no harm, so it needs no login.
     echo = {"brain": Brain(name="echo"), "agent": Agent(trust_anonymous_broker=True)}
-    return config.model_copy(update={"persona": persona, "home_assistant": unannounced, **echo})
+    return config.model_copy(
+        update={"persona": persona, "home_assistant": unannounced, "wyoming": no_port, **echo}
+    )
