@@ -48,7 +48,9 @@ class Actions:
         if refusal := self._why_not(session):
             return {"error": refusal}
         try:
-            return self._confirmed[name](arguments, self._node_for(arguments, session))
+            return self._confirmed[name](
+                arguments, self._node_for(arguments, session) or self._satellite(session)
+            )
         except EmbodyError as failure:
             return {"error": str(failure)}
 
@@ -64,8 +66,9 @@ class Actions:
     def rooms(self, session: str) -> dict[str, object]:
         if not self._member.is_connected:
             return {"error": _NO_BROKER}
-        rooms = [{"id": node, "name": name} for node, name in self._house().names.items()]
-        return {"rooms": rooms, "user_is_in": self._room_of(session)}
+        house, room = self._house(), self._room_of(session)
+        rooms = [{"id": node, "name": name} for node, name in house.names.items()]
+        return {"rooms": rooms, "user_is_in": house.satellites.get(room or "", room)}
 
     def _why_not(self, session: str, *, from_anywhere: bool = False) -> str | None:
         if self._is_review():
@@ -82,6 +85,11 @@ class Actions:
         if wanted := str(arguments.get("room") or arguments.get("node") or "").strip():
             return self._house().find(wanted)
         return self._house().if_connected(self._room_of(session))
+
+    def _satellite(self, session: str) -> str | None:
+        """It can ring for a timer, though it can neither show nor say anything for a tool."""
+        node = self._room_of(session)
+        return node if node in self._house().satellites else None
 
     def command(self, arguments: str) -> str:
         match arguments.lower().split():

@@ -12,6 +12,13 @@ from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability
 from embody_mqtt.protocol.wire import one_line
 
+# The ability of a node that stands for a device of Home Assistant's Assist, which speaks its own answers.
+SATELLITE = "satellite"
+
+
+def is_satellite(roster: Roster, node: str | None) -> bool:
+    return SATELLITE in roster.nodes().get(node or "", ())
+
 
 def _folded(name: str) -> str:
     """`The Living Room` and `living-room` are one name."""
@@ -28,19 +35,26 @@ class House:
     has_voice: bool = False
     # Something besides agents is connected, such as a face.
     has_body: bool = False
+    # The area of each satellite, by its node's id. They have no face and take no commands, so are no rooms.
+    satellites: Mapping[str, str | None] = field(default_factory=dict)
+    # The nodes in which a timer can ring.
+    bells: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, roster: Roster) -> Self:
         reports = roster.live.values()
         named = {each.node: each.room_name for each in reports if each.room_name}
+        nodes = roster.nodes()
         return cls(
-            {node: named.get(node, node) for node in sorted(roster.nodes())},
+            {node: named.get(node, node) for node in sorted(nodes) if SATELLITE not in nodes[node]},
             has_voice=bool(roster.speaker_for(None) or roster.best(Ability.BROWSER_VOICE)),
             has_body=any(each.kind != "agent" for each in reports),
+            satellites={node: named.get(node) for node in nodes if SATELLITE in nodes[node]},
+            bells=frozenset(node for each in reports if each.timers for node in each.timers.rooms),
         )
 
     def name_of(self, node: str | None) -> str | None:
-        return self.names.get(node, node) if node else None
+        return self.satellites.get(node, self.names.get(node, node)) if node else None
 
     def if_connected(self, node: str | None) -> str | None:
         return node if node in self.names else None

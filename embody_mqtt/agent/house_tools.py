@@ -47,9 +47,9 @@ class HouseTools:
         if not timer:
             raise BrokerError(_unconfirmed("the timer", _TIMER_TOPIC))
         answer: Answer = {"ok": True, "timer": self._describe(timer)}
-        return (
-            answer if self._house().has_voice else answer | {"warning": "no room can sound, so it only shows"}
-        )
+        house = self._house()
+        can_sound = house.has_voice or bool(house.bells)
+        return answer if can_sound else answer | {"warning": "no room can sound, so it only shows"}
 
     def list_timers(self, _arguments: Arguments, _room: str | None) -> Answer:
         self._need_keeper()

@@ -8,7 +8,8 @@ from embody_mqtt.protocol.commands import Ask
 
 def whereabouts(config: Config, house: House, ask: Ask, *, speaks_for_itself: bool = False) -> str:
     room = house.name_of(ask.node)
-    body_speaks = ask.speak and house.speaks_for(ask.node) and not speaks_for_itself
+    is_spoken = ask.node in house.satellites or (ask.speak and house.speaks_for(ask.node))
+    body_speaks = is_spoken and not speaks_for_itself
     sentences = (
         f"You are talking through your body in the user's home, as {quoted(config.persona.name)}.",
         room and f"The user is in the room {quoted(room)}.",

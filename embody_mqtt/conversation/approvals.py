@@ -18,6 +18,23 @@ _NOTICE = re.compile(r"\w+ needs an approval(?: in (?P<place>[\w -]{1,40})\.|, .
 _TERMINAL = "its terminal"
 
 
+def approval_line(language: str, question: Question) -> str | None:
+    """None for a question that is no approval."""
+    if question.kind is QuestionKind.APPROVAL:
+        return line(language, "approve_on_screen")
+    if place := _place_of(question):
+        return line(language, "approve_in_terminal" if place == _TERMINAL else "approve_in", place=place)
+    is_approval = _NOTICE.fullmatch(question.text) or question.choices == (DENY,)
+    return (
+        line(language, "approve_elsewhere") if question.kind is QuestionKind.NOTICE and is_approval else None
+    )
+
+
+def _place_of(question: Question) -> str | None:
+    notice = _NOTICE.fullmatch(question.text) if question.kind is QuestionKind.NOTICE else None
+    return notice["place"] if notice else None
+
+
 class ApprovalLines:
     """For the member's own thread. Each approval is told once."""
 
@@ -38,19 +55,10 @@ class ApprovalLines:
                 self._outlet.add(remark)
 
     def _remark(self, agent: Report, question: Question) -> Utterance | None:
-        notice = _NOTICE.fullmatch(question.text) if question.kind is QuestionKind.NOTICE else None
-        place = notice["place"] if notice else None
-        if question.kind is QuestionKind.APPROVAL:
-            key = "approve_on_screen"
-        elif place:
-            key = "approve_in_terminal" if place == _TERMINAL else "approve_in"
-        elif notice or (question.kind is QuestionKind.NOTICE and question.choices == (DENY,)):
-            key = "approve_elsewhere"
-        else:
+        language = self._member.config.voice.language
+        if not (text := approval_line(language, question)):
             return None
-        for node in filter(self._is_ours, self._rooms_to_tell(agent, place)):
-            language = self._member.config.voice.language
-            text = line(language, key, place=place)
+        for node in filter(self._is_ours, self._rooms_to_tell(agent, _place_of(question))):
             return Utterance(deque(spoken_sentences(text, language=language)), node, is_remark=True)
         return None
 

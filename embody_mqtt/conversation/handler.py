@@ -25,6 +25,8 @@ class Sentence:
     pass_on: Callable[[], object]
     # For any thread. False once the speaker has gone on or said stop, and then nothing may be carried out.
     is_wanted: Callable[[], bool] = lambda: True
+    # Home Assistant's id for the device that heard it, if it came through Assist.
+    device: str | None = None
 
 
 class Handler(Protocol):

@@ -138,8 +138,8 @@ class Assist:
 
     async def _device(self, api: Api, sentence: Sentence) -> str | None:
         """The room's device gives "the lights" their area. A room may be newer than our list."""
-        if not sentence.node:
-            return None
+        if sentence.device or not sentence.node:
+            return sentence.device
         identifier = device_identifier(self._persona, sentence.node)
         if identifier not in self._devices:
             await self._list_devices(api)

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from threading import Lock
 
+from embody_mqtt.agent.house import is_satellite
 from embody_mqtt.bus.registration import Registration
 from embody_mqtt.config import Config
 from embody_mqtt.conversation.everyday.last_said import LastSaid
@@ -212,7 +213,7 @@ def _loudspeaker(sentence: Sentence) -> str:
     """The node that the answer comes from, which for a room with no speaker is another."""
     roster = _connected(sentence).roster
     node = roster.speaker_for(sentence.node) or sentence.node
-    if not node or Ability.VOLUME not in roster.nodes().get(node, ()):
+    if not node or is_satellite(roster, sentence.node) or Ability.VOLUME not in roster.nodes().get(node, ()):
         raise _CannotError("no_volume")
     return node
 

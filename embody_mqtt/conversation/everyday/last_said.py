@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import TypeVar
 
+from embody_mqtt.agent.house import is_satellite
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Say
@@ -39,7 +40,7 @@ class LastSaid:
         text = _cut(self._replies.pop(reply.id, "") + reply.text + error)
         if not reply.final:
             _put(self._replies, reply.id, text)
-        if reply.speak and (reply.text or reply.error):
+        if (reply.text or reply.error) and (reply.speak or is_satellite(member.roster, reply.node)):
             _put(self._said, _speaker(member, reply.node), text)
 
     def _on_say(self, member: Member, say: Say) -> None:
@@ -64,7 +65,7 @@ def _cut(text: str) -> str:
 
 
 def _speaker(member: Member, node: str | None) -> str | None:
-    return member.roster.speaker_for(node) or node
+    return node if is_satellite(member.roster, node) else member.roster.speaker_for(node) or node
 
 
 def _put(texts: dict[_Key, str], key: _Key, text: str) -> None:
