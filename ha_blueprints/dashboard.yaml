@@ -1,5 +1,6 @@
-# Paste this into a new dashboard's raw configuration editor.
-# Replace each `assistant` with your persona.id.
+# `embody install home-assistant --url URL` adds this dashboard, with the entity ids that your persona has.
+# To paste it into a raw configuration editor instead, replace each `assistant_` with the start of those ids.
+# They are in lower case, with underscores: `mini_me_` for the persona mini-me, and `jarvis_` for Jarvis.
 views:
   - title: Persona
     type: sections
@@ -25,6 +26,17 @@ views:
             color: green
       - type: grid
         cards:
+          - type: entities
+            entities:
+              - { entity: text.assistant_ask_box, name: Ask }
+          # Inside one HTML paragraph, and escaped, the agent's words stay text: no image in them is fetched.
+          - type: markdown
+            content: >-
+              {% set state = states('sensor.assistant_answer') %}
+              {%- set text = state_attr('sensor.assistant_answer', 'text') or '' %}
+              {%- set waits = {'asking': 'Thinking…', 'unavailable': 'Offline.', 'unknown': 'The answer shows here.'} -%}
+              <p>{% if state in waits %}<i>{{ waits[state] }}</i>{% else %}
+              {%- for line in (text | string).splitlines() %}{{ line | e }}<br>{% endfor %}{% endif %}</p>
           - type: entities
             show_header_toggle: false
             entities:

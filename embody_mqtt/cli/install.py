@@ -19,6 +19,13 @@ Home = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the steps, and change nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
+Url = Annotated[
+    str | None, typer.Option("--url", help="Home Assistant's address: http://homeassistant.local:8123.")
+]
+Token = Annotated[
+    str | None,
+    typer.Option("--token", help="Default: home_assistant.token, else $HASS_TOKEN, else you are asked."),
+]
 
 _RESTART = "Restart Hermes: `hermes gateway restart`, and any open chat."
 
@@ -123,20 +130,43 @@ def uninstall_kiosk(dry_run: DryRun = False) -> None:
 
 
 @install.command("home-assistant")
-def install_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -> None:
-    """Turn discovery back on after an uninstall. It is on by default."""
+def install_home_assistant(
+    url: Url = None,
+    token: Token = None,
+    address: Annotated[
+        str | None, typer.Option(help="This machine, as Home Assistant reaches it. Default: its IP address.")
+    ] = None,
+    dry_run: DryRun = False,
+    config: ConfigPath = None,
+) -> None:
+    """With --url, add the voice assistant, the blueprints and a dashboard. Without, turn discovery on."""
+    from embody_mqtt.app.installs import plan_home_assistant
     from embody_mqtt.install.home_assistant import plan_switch
 
-    _carry_out(plan_switch(config_path(config), enabled=True), dry_run, "Restart `embody run` and Hermes.")
+    restart = "Restart `embody run` and Hermes."
+    if url is not None:
+        with plan_home_assistant(config_path(config), url, token, _ask_token, address) as plan:
+            _carry_out(plan, dry_run, f"Installed. {restart}")
+    elif token or address:
+        raise typer.BadParameter("--token and --address need --url")
+    else:
+        _carry_out(plan_switch(config_path(config), enabled=True), dry_run, restart)
 
 
 @uninstall.command("home-assistant")
-def uninstall_home_assistant(dry_run: DryRun = False, config: ConfigPath = None) -> None:
-    """Remove the persona and its nodes from Home Assistant, and turn discovery off."""
+def uninstall_home_assistant(
+    url: Url = None, token: Token = None, dry_run: DryRun = False, config: ConfigPath = None
+) -> None:
+    """Remove the persona, its nodes and what `install` added from Home Assistant, and turn discovery off."""
     from embody_mqtt.app.installs import plan_no_home_assistant
 
-    with plan_no_home_assistant(config_path(config)) as plan:
+    with plan_no_home_assistant(config_path(config), url, token, _ask_token) as plan:
         _carry_out(plan, dry_run, "Uninstalled.")
+
+
+def _ask_token() -> str:
+    question = "A long-lived token, from Security in your Home Assistant profile"
+    return str(typer.prompt(question, hide_input=True)) if sys.stdin.isatty() else ""
 
 
 def _carry_out(plan: "Plan", dry_run: bool, done: str) -> None:

@@ -16,15 +16,19 @@ def plan_switch(config_path: Path | None, *, enabled: bool) -> Plan:
     """In this machine's file, and in the plugin's if it has one: either may direct."""
     plan, plugins = Plan(), HermesHome.find(None).plugin_config
     for path in [chosen_config_path(config_path), *[plugins] * plugins.exists()]:
-        file = YamlFile(path, quote_colours)
-        if (file.data.get("home_assistant") or {}).get("enabled", True) != enabled:
-            file.section("home_assistant")["enabled"] = enabled
-            plan.steps.append(
-                Step(f"Set home_assistant.enabled to {str(enabled).lower()} in {path}", file.save)
-            )
+        if YamlFile(path, quote_colours).section("home_assistant").get("enabled", True) != enabled:
+            description = f"Set home_assistant.enabled to {str(enabled).lower()} in {path}"
+            plan.steps.append(Step(description, partial(_switch, path, enabled)))
     if plan.steps:
         plan.notes.append("Set the same on any other machine of this persona.")
     return plan
+
+
+def _switch(path: Path, enabled: bool) -> None:
+    """Reads the file afresh, since an earlier step may have edited it."""
+    file = YamlFile(path, quote_colours)
+    file.section("home_assistant")["enabled"] = enabled
+    file.save()
 
 
 def plan_removal(config: Config, client: Client) -> list[Step]:
