@@ -135,8 +135,9 @@ def median_turn(name: str, turns: tuple[Turn, ...]) -> float:
     return to_sound
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def given_clips(description: str | None) -> list[Samples]:
+    """Those that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="holds spoken commands as WAV files")
     parser.add_argument("--clips", type=int, help="use only so many, spread over the folder")
     given = parser.parse_args()
@@ -144,7 +145,11 @@ def main() -> int:
     if not paths:
         parser.error(f"{given.folder} holds no WAV file")
     count = given.clips or len(paths)
-    clips = [up_to_the_last_word(path) for path in paths[:: max(1, len(paths) // count)][:count]]
+    return [up_to_the_last_word(path) for path in paths[:: max(1, len(paths) // count)][:count]]
+
+
+def main() -> int:
+    clips = given_clips(__doc__)
     with ExitStack() as stack:
         first_audio = stack.enter_context(wyoming_piper())
 

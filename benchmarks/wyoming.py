@@ -38,7 +38,7 @@ def serving(name: str, *arguments: object) -> Iterator[int]:
     with (ENVIRONMENT / f"{name}.log").open("a") as log, subprocess.Popen(command, stderr=log) as server:
         try:
             deadline = time.monotonic() + _PATIENCE
-            while not _listens(port):
+            while not listens(port):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{name} did not start; see {log.name}")
                 time.sleep(0.1)
@@ -47,7 +47,7 @@ def serving(name: str, *arguments: object) -> Iterator[int]:
             server.terminate()
 
 
-def _listens(port: int) -> bool:
+def listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 from benchmarks.wyoming import connected, serving
@@ -11,11 +11,15 @@ from embody_mqtt.engines.tts.piper import voice_file
 VOICE = "en_US-ljspeech-medium"
 
 
+def piper_port() -> AbstractContextManager[int]:
+    voice_file(VOICE, ".json")
+    return serving("wyoming-piper", "--voice", VOICE, "--data-dir", voice_file(VOICE).parent)
+
+
 @contextmanager
 def wyoming_piper() -> Iterator[Callable[[str], float]]:
     """Gives a function from text to the seconds until its first audio. Its first call is slow."""
-    voice_file(VOICE, ".json")
-    with serving("wyoming-piper", "--voice", VOICE, "--data-dir", voice_file(VOICE).parent) as port:
+    with piper_port() as port:
         yield partial(_first_audio, port)
 
 

@@ -48,10 +48,13 @@ class Sound:
 
 
 class Satellite:
-    """`events` lists all but the audio and pings that Home Assistant has sent since the last `say`."""
+    """`events` lists all but the audio and pings that Home Assistant has sent since the last `say`.
+
+    `arrivals` holds when each kind of them last came, by `time.perf_counter`.
+    """
 
     def __init__(self, name="Satellite"):
-        self.name, self.events = name, []
+        self.name, self.events, self.arrivals = name, [], {}
         self._sounds, self._writing = SimpleQueue(), threading.Lock()
         self._is_heard_out = threading.Event()
         self._link = None
@@ -75,7 +78,7 @@ class Satellite:
         try:
             rows = {row["entity_id"]: row for row in ha.entities_of(entry)}
             (self.entity,) = (each for each in rows if each.startswith("assist_satellite."))
-            (self._picker,) = (each for each in rows if rows[each]["translation_key"] == "pipeline")
+            self._controls = {row["translation_key"]: entity for entity, row in rows.items()}
             self.device_id, self._ha = rows[self.entity]["device_id"], ha
             ha.ws("config/device_registry/update", device_id=self.device_id, area_id=area_id)
             wait_until(lambda: self._link, PATIENCE, lambda: ha.log)
@@ -85,10 +88,11 @@ class Satellite:
             if area and area not in known:
                 ha.ws("config/area_registry/delete", area_id=area_id)
 
-    def use(self, pipeline):
-        """Picks a pipeline by its name, as on the device's page."""
-        wait_until(lambda: pipeline in self._ha.attributes(self._picker)["options"], PATIENCE)
-        self._ha.call("select.select_option", entity_id=self._picker, option=pipeline)
+    def use(self, pipeline, finished_speaking="default"):
+        """Picks a pipeline by its name, and how soon a turn ends, as on the device's page."""
+        wait_until(lambda: pipeline in self._ha.attributes(self._controls["pipeline"])["options"], PATIENCE)
+        for control, option in (("pipeline", pipeline), ("vad_sensitivity", finished_speaking)):
+            self._ha.call("select.select_option", entity_id=self._controls[control], option=option)
 
     def say(self, samples, lead_in=0.3):
         """Wakes, and streams the samples in real time, then silence until Home Assistant has heard enough.
@@ -96,7 +100,7 @@ class Satellite:
         Returns when the last sample was spoken, by `time.perf_counter`.
         """
         self._ha.wait(self.entity, "idle", PATIENCE)
-        self.events.clear()
+        self.events, self.arrivals = [], {}
         self._is_heard_out.clear()
         self._send(self._link, RunPipeline(PipelineStage.ASR, PipelineStage.TTS).event())
         spoken = np.concatenate([np.zeros(int(lead_in * RATE)), samples])
@@ -160,6 +164,7 @@ class Satellite:
                 self._send(link, Event("played"))
                 self._sounds.put(self._playing)
             case _:
+                self.arrivals[event.type] = time.perf_counter()
                 self.events.append(event)
                 if event.type in ("voice-stopped", "transcript", "error"):
                     self._is_heard_out.set()
