@@ -17,6 +17,9 @@ _FULL_WINDOW = 30
 # At 4 s the decoder begins to repeat itself.
 _LEAST_WINDOW = 5
 _WINDOW_MARGIN = 2
+# A wider window makes the model surer of a longer request. On a command it is apt to repeat itself.
+_WIDE_MARGIN = 5
+_WIDE_FROM_SECONDS = 3
 # Quick Korean takes about ten tokens a second. Output that reaches this cap is a loop.
 _TOKENS_A_SECOND = 12
 _SPARE_TOKENS = 16
@@ -87,9 +90,10 @@ class Whisper(Recogniser):
         from embody_mqtt.engines.stt.spectrogram import log_mel
 
         seconds = len(samples) / RATE
-        window = max(_LEAST_WINDOW, math.ceil(seconds) + _WINDOW_MARGIN)
-        if window > _FULL_WINDOW:
+        if math.ceil(seconds) + _WINDOW_MARGIN > _FULL_WINDOW:
             return None
+        margin = _WIDE_MARGIN if seconds >= _WIDE_FROM_SECONDS else _WINDOW_MARGIN
+        window = min(_FULL_WINDOW, max(_LEAST_WINDOW, math.ceil(seconds) + margin))
         features = log_mel(samples, self._model.feature_extractor.mel_filters, window)
         encoded = self._model.encode(features)
         if seconds >= _BEAM_FROM_SECONDS:
