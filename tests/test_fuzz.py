@@ -26,6 +26,7 @@ from embody_mqtt.relay.relay import Relay
 from embody_mqtt.relay.server import Server
 from embody_mqtt.transports.sound_card.loudspeaker import Loudspeaker
 from embody_mqtt.transports.sound_card.microphone import Microphone
+from embody_mqtt.transports.wyoming.assistant import Assistant
 from embody_mqtt.voice.listening.wake_claims import Claim
 from scripts.write_schemas import MODELS
 from tests.peers.members import member
@@ -103,7 +104,7 @@ def payloads(target):
 @contextmanager
 def whole_body(url, folder):
     """Every part of `embody run`, on a machine with no sound device, backlight or power switch."""
-    assert set(PARTS) == {"face", "controls", "leds", "voice", "brain"}, "attach the new part here"
+    assert set(PARTS) == {"face", "controls", "leds", "voice", "brain", "wyoming"}, "attach the new part here"
     with Wled() as wled, ExitStack() as parts:
         config = {
             "node": {"id": "desk", "backlight": str(folder), "allow_power_off": False},
@@ -122,6 +123,7 @@ def whole_body(url, folder):
         parts.enter_context(rooms.make_room(node, Microphone(None), Loudspeaker(None)))
         parts.enter_context(Controls(node, saved))
         parts.enter_context(Strip(node, saved, routing.keeper))
+        parts.enter_context(Assistant(own, routing.route))
         parts.enter_context(own)
         # Otherwise their commands would be refused before they reach a part.
         for ability in (Ability.SPEAK, Ability.LISTEN, Ability.VOLUME, Ability.MIC_GAIN, Ability.BRIGHTNESS):

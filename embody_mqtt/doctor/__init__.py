@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from embody_mqtt.config import chosen_config_path, load_config
-from embody_mqtt.doctor import broker, face, hardware, hermes, home, voice
+from embody_mqtt.doctor import broker, face, hardware, hermes, home, voice, wyoming
 from embody_mqtt.doctor.findings import Finding, Probe, Setup, failure, ok
 from embody_mqtt.errors import EmbodyError
 
@@ -13,6 +13,7 @@ PROBES: dict[str, Probe] = {
     "face": face.probe,
     "hermes": hermes.probe,
     "home": home.probe,
+    "wyoming": wyoming.probe,
     "voice": voice.probe,
     "leds": hardware.probe,
 }

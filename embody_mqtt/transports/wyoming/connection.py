@@ -11,7 +11,6 @@ from typing import Self
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, write_event
 
-from embody_mqtt.errors import PayloadError
 from embody_mqtt.transports.wyoming.events import EventReader
 
 IDLE_SECONDS = 60
@@ -58,12 +57,16 @@ class Connection:
         self._caller.sendall(encoded(message))
 
     def wait(self, seconds: float) -> None:
-        """Until bytes come, it is woken, or the time is up. Raises PayloadError."""
+        """Until bytes come, it is woken, or the time is up."""
+        if self._reader.is_full:
+            # What the caller sends next waits in its own socket.
+            self._ear.settimeout(seconds)
+            with suppress(TimeoutError, BlockingIOError):
+                self._ear.recv(_READ_BYTES)
+            return
         for key, _ in self._selector.select(seconds):
             if key.fileobj is self._ear:
                 self._ear.recv(_READ_BYTES)
-            elif self._reader.is_full:
-                raise PayloadError("too much was sent before the last request was answered")
             elif received := self._caller.recv(_READ_BYTES):
                 self._reader.feed(received)
             else:
@@ -76,9 +79,9 @@ class Connection:
         self.wait(seconds)
         return self._reader.take()
 
-    def receive(self) -> Event:
+    def receive(self, seconds: float = IDLE_SECONDS) -> Event:
         """Raises PayloadError."""
-        deadline = monotonic() + IDLE_SECONDS
+        deadline = monotonic() + seconds
         while (left := deadline - monotonic()) > 0:
             if event := self.poll(left):
                 return event

@@ -22,14 +22,14 @@ from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
 
 _TICK_SECONDS = 0.1
 # A caller that sends no sound for this long has no more.
-STALL_SECONDS = 3
-# A recogniser that is still downloading is not waited for with someone standing at the satellite.
+STALL_SECONDS = 5
+# Enough to load a recogniser. Nobody at a satellite would wait for its download.
 _LOAD_SECONDS = 30
 
 
 def transcribe(connection: Connection, sound: SoundFormat, config: Config, hearing: Hearing) -> str:
     """From after `audio-start`. It is "" if nobody spoke. Raises EngineError and PayloadError."""
-    _await_models(hearing)
+    _await_models(connection, hearing)
     turn = _Turn(connection, sound, config, hearing)
     try:
         return turn.run()
@@ -37,15 +37,17 @@ def transcribe(connection: Connection, sound: SoundFormat, config: Config, heari
         turn.drop()
 
 
-def _await_models(hearing: Hearing) -> None:
+def _await_models(connection: Connection, hearing: Hearing) -> None:
     """Each request tries again what could not be loaded."""
     loaded: Future[str | None] = Future()
+    loaded.add_done_callback(connection.wake)
     hearing.load(loaded.set_result)
-    try:
-        problem = loaded.result(_LOAD_SECONDS)
-    except TimeoutError:
-        problem = "the recogniser is still loading"
-    if problem:
+    deadline = monotonic() + _LOAD_SECONDS
+    while not loaded.done():
+        if monotonic() > deadline:
+            raise EngineError("the recogniser is still loading")
+        connection.wait(_TICK_SECONDS)
+    if problem := loaded.result():
         raise EngineError(problem)
 
 

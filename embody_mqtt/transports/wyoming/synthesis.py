@@ -11,7 +11,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from embody_mqtt.audio.clips import clips
 from embody_mqtt.audio.samples import Samples
 from embody_mqtt.engines.tts.shared import SharedTts
-from embody_mqtt.errors import EngineError, PayloadError
+from embody_mqtt.errors import EngineError
 from embody_mqtt.member import Member
 from embody_mqtt.speech import Segmenter
 from embody_mqtt.speech.verbal import verbalize
@@ -51,7 +51,7 @@ class Voice:
         self._report(problem)
 
     def say(self, connection: Connection, pieces: Iterable[str], on_sent: Callable[[float], object]) -> None:
-        """`on_sent` is told the seconds of each clip. Raises EngineError and PayloadError."""
+        """`on_sent` is told the seconds of each clip. Raises EngineError."""
         self._await_engine(connection)
         has_begun = False
         for sentence in self._sentences(pieces):
@@ -81,12 +81,12 @@ class Voice:
 
     def _sound_of(self, sentence: str, connection: Connection) -> Iterator[Samples]:
         # To raise through the engines would count against the one that is speaking.
-        ended: list[Exception] = []
+        ended: list[OSError] = []
 
         def is_wanted() -> bool:
             try:
                 connection.wait(0)
-            except (OSError, PayloadError) as error:
+            except OSError as error:
                 ended.append(error)
             return not ended
 
