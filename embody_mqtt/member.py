@@ -15,29 +15,32 @@ from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.director.asks import AskWatch
 from embody_mqtt.director.director import Director
-from embody_mqtt.director.sleep_file import SleepFile
+from embody_mqtt.director.sleep_file import SleepFile, minutes_now
 from embody_mqtt.errors import PayloadError
+from embody_mqtt.home_assistant.ask_box import AskBox
 from embody_mqtt.home_assistant.discovery import Discovery
+from embody_mqtt.persona.checks import check_someone_can, why_unanswerable
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.persona.overrides import InForce, Overrides
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.catalogue import PERSONA_COMMANDS
 from embody_mqtt.protocol.commands import (
+    Answer,
     Ask,
     Command,
+    Deny,
     Hear,
     Say,
     SetMood,
     SetState,
-    Show,
     Touch,
     parse_command,
 )
-from embody_mqtt.protocol.messages import Event, Refusal, Snapshot
-from embody_mqtt.protocol.node import NODE_COMMANDS, NodeCommand
+from embody_mqtt.protocol.messages import Event, Refusal, Snapshot, StoredSnapshot
+from embody_mqtt.protocol.node import NODE_COMMANDS
 from embody_mqtt.protocol.rate import RateLimit
-from embody_mqtt.protocol.report import Holdings, Profile, Report
-from embody_mqtt.protocol.vocabulary import ALL_NODES, Ability, Mood, State
+from embody_mqtt.protocol.report import HeldSleep, Holdings, Profile, Report
+from embody_mqtt.protocol.vocabulary import Mood, State
 from embody_mqtt.protocol.wire import one_line
 
 _Command = TypeVar("_Command", bound=Command)
@@ -54,7 +57,8 @@ class Member(Membership):
         super().__init__(config, profile, timing)
         self._name = one_line(config.persona.name, limits.LABEL_CHARACTERS)
         self._sleep_file = SleepFile(sleep_file)
-        self._overrides = Overrides(config.face.mood_hold, sleep=self._sleep_file.on)
+        self._overrides = Overrides(config.face.mood_hold, least_count=minutes_now)
+        self._overrides.adopt_sleep(self._sleep_file.held)
         self._rate = RateLimit()
         self._handlers: dict[tuple[str | None, type[Command]], list[Callable[[Any], object]]] = {}
         # Called when a member comes, goes, gets ready, or changes its abilities.
@@ -64,13 +68,18 @@ class Member(Membership):
         self._director = Director(self, on_ready=self._refresh)
         self._asks = AskWatch(self, lambda: self.is_directing)
         self._is_announcing = False
-        self._discovery = None
+        self._discovery = self._ask_box = None
         if config.home_assistant.enabled and self.may_direct:
-            self._discovery = Discovery(self, lambda: self.is_directing)
+            self._discovery = Discovery(self, lambda: self.is_directing, self._director.beat)
+            self._ask_box = AskBox(self, lambda: self.is_directing)
+            self.on_command(Ask, self._ask_box.on_ask)
             self.when_members_change.append(self._discovery.review)
         self._expiry = self.loop.alarm(self._refresh)
         self.on(topics.command(topics.ANY), self._on_command)
         self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
+        self.route(topics.SNAPSHOT, replayed=self._on_stored_snapshot)
+        self.on_command(Answer, self._tell_if_in_vain)
+        self.on_command(Deny, self._tell_if_in_vain)
         self.on_command(Touch, self._announce_touch)
         self.on_command(Ask, self._asks.on_ask)
         self.on_command(Hear, self._asks.on_hear)
@@ -124,36 +133,36 @@ class Member(Membership):
             return
         now = monotonic()
         node = topics.node_of(topic) if topic.startswith(topics.NODES) else None
+        command = None
         try:
             command = parse_command(
                 topics.last_level(topic), payload, NODE_COMMANDS if node else PERSONA_COMMANDS
             )
-            self._check_someone_can(command, node)
+            check_someone_can(command, node, self.roster, is_night=self._overrides.sleep.on)
             self._rate.admit(command, now)
             self._overrides.apply(command, now)
         except PayloadError as error:
             self._refuse(topic, error)
+            self._acknowledge(command, str(error))
             return
+        self._acknowledge(command, None)
         for handler in self._handlers.get((node, type(command)), ()):
             guarded(handler, command)
         self._refresh()
 
-    def _check_someone_can(self, command: Command, node: str | None) -> None:
-        if isinstance(command, NodeCommand) and not command.ends_something:
-            abilities = self.roster.nodes().get(node or "")
-            if abilities is None:
-                raise PayloadError(f"the node {node} is not connected")
-            if command.needs not in abilities:
-                raise PayloadError(f"the node {node} does not offer {command.needs}")
-        elif isinstance(command, Show) and command.room and not command.hide:
-            if command.room not in self.roster.nodes():
-                raise PayloadError(f"the node {command.room} is not connected")
-        elif isinstance(command, Say):
-            room = None if command.node == ALL_NODES else command.node
-            if room and room not in self.roster.nodes():
-                raise PayloadError(f"the node {room} is not connected")
-            if not self.roster.speaker_for(room) and not self.roster.best(Ability.BROWSER_VOICE):
-                raise PayloadError("no node can speak; `embody doctor` says why")
+    def _acknowledge(self, command: Command | None, error: str | None) -> None:
+        if isinstance(command, Say) and command.id:
+            self._asks.answers.acknowledge(command.id, error)
+
+    def _tell_if_in_vain(self, command: Answer | Deny) -> None:
+        if self.snapshot and (cause := why_unanswerable(command, self.snapshot.question)):
+            self._refuse(topics.command(command.name), PayloadError(cause))
+
+    def _on_stored_snapshot(self, _topic: str, payload: bytes) -> None:
+        """Night mode may have changed while we were off, and whoever knew of it may be off now."""
+        with suppress(PayloadError):
+            stored = StoredSnapshot.parse(payload)
+            self._overrides.adopt_sleep(HeldSleep(count=stored.sleep_count, on=stored.sleep))
 
     def _announce_touch(self, touch: Touch) -> None:
         if self.is_directing:
@@ -195,15 +204,18 @@ class Member(Membership):
             self._mirror.show_own(snapshot)
             agents = [each for each in self.roster.live.values() if each.is_agent]
             was_announcing, self._is_announcing = self._is_announcing, True
-            self._director.show(snapshot, has_agent=bool(agents or in_force.sources))
+            has_agent = bool(agents or in_force.sources)
+            self._director.show(snapshot, has_agent=has_agent, sleep_count=self._overrides.sleep.count)
             if self._discovery and not was_announcing:
                 self._discovery.review()
         else:
             self._is_announcing = False
         self._asks.review()
+        if self._ask_box:
+            self._ask_box.review()
         self._overrides.note_speech(snapshot.state is State.SPEAKING, now)
         self._expiry.at(self._overrides.next_expiry(now))
-        self._sleep_file.save(in_force.sleep)
+        self._sleep_file.save(self._overrides.sleep)
 
     def _merge(self, reports: dict[str, Report], in_force: InForce) -> Snapshot:
         return merge(reports, in_force, self._name, self.config.agent.tool_labels)
@@ -212,7 +224,8 @@ class Member(Membership):
         self._director.resign()
         knows_everyone = self.is_ready or not self.roster.silent
         if self.may_direct and knows_everyone and not any(self.roster.candidates()):
-            at_rest = self._merge({}, InForce()).model_copy(update={"sleep": self._holdings().sleep.on})
+            night = {"sleep": self._overrides.sleep.on, "sleep_count": self._overrides.sleep.count}
+            at_rest = StoredSnapshot(**dict(self._merge({}, InForce())) | night)
             self._director.turn_out_the_lights(at_rest, done)
         else:
             done()

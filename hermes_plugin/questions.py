@@ -4,6 +4,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
+from embody_mqtt.agent.approvals import Display
 from embody_mqtt.agent.questions import Pending, Questions
 from embody_mqtt.agent.trust import may_approve, why_no_asks
 from embody_mqtt.member import Member
@@ -26,16 +27,21 @@ class HermesQuestions:
     def approval(self, turn_id: str, call_id: str, platform: str, details: dict[str, Any]) -> None:
         seconds, command = prompts.approval_seconds(), str(details.get("command"))
         is_allowed = may_approve(self._config, self._link.admits_strangers)
-        can_answer = details.get("surface") == "gateway" and is_allowed and self._may_quote(turn_id, platform)
+        is_in_reach = details.get("surface") == "gateway"
+        can_answer = is_in_reach and is_allowed and self._may_quote(turn_id, platform)
         shown = prompts.displayed(command, details.get("tool_arguments")) if can_answer else None
+        resolve = partial(prompts.resolve_approval, str(details.get("session_key")), command)
         if shown:
-            resolve = partial(prompts.resolve_approval, str(details.get("session_key")), command)
             pending = self._questions.approval(shown, resolve, seconds)
         elif platform == host.PLATFORM:
             lacks_login = self._config.agent.allow_approve and not is_allowed
             key = "trust_anonymous_broker" if lacks_login else "allow_approve"
             text = f"Hermes needs an approval, which bodies may not give. See agent.{key}."
-            pending = self._questions.notice(text, seconds)
+            if is_in_reach and host.RESOLVE_APPROVAL.get():
+                # Whoever may stop the turn may also refuse its command.
+                pending = self._questions.approval(Display(text, is_approvable=False), resolve, seconds)
+            else:
+                pending = self._questions.notice(text, seconds)
         else:
             pending = self._questions.notice(f"Hermes needs an approval in {_place(platform)}.", seconds)
         self._replace((turn_id, call_id), pending)

@@ -2,7 +2,9 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -74,7 +76,8 @@ def test_a_long_answer_is_kept_and_then_cleared(broker, spy, monkeypatch):
         ours.call(lambda: reply.finish("가" * 20_000))
         assert spy.answer("k")["text"] == "가" * 20_000
         spy.wait("answers/k", "")
-        assert spy.json("answers/k") == [{"text": "가" * (32 * 1024 // 3), "error": None}]
+        kept = [(each["text"], each["error"]) for each in spy.json("answers/k")]
+        assert kept == [("가" * (32 * 1024 // 3), None)]
 
 
 def test_the_director_says_why_nobody_answers(mosquitto):
@@ -86,14 +89,75 @@ def test_the_director_says_why_nobody_answers(mosquitto):
             assert "agent.allow_ask" in refusal("ask", "hi", url=mosquitto.url)
 
 
-def test_an_ask_that_was_open_when_the_broker_died_gets_one_error(mosquitto):
+def test_a_kept_answer_has_what_a_room_would_say(mosquitto):
     with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        spy.ask("sum", id="k", keep=True)
+        _, reply = ours.started.get(timeout=10)
+        ours.call(lambda: reply.finish("2**3 🎉 is in [the book](https://example.org/a)."))
+        assert spy.wait_json("answers/k")["spoken"] == "2^3 is in the book."
+
+
+def test_asks_outlast_a_broker_that_is_away_for_four_seconds(mosquitto):
+    with agent(mosquitto) as ours, Client(config_for(mosquitto.url)) as client:
+        asker = Asker(client)
+        assert client.roll_call().snapshot
+        running, waiting = (asker.ask(Ask(text=name, id=name, keep=True)) for name in "ab")
+        assert next(running).seq == next(waiting).seq == 0
+        _, reply = ours.started.get(timeout=10)
+        mosquitto.kill()
+        wait_until(lambda: not ours.member.is_connected)
+        ours.call(lambda: (reply.write("Do not "), reply.finish("open it.")))
+        with ThreadPoolExecutor() as pool:
+            whole = pool.submit(lambda: "".join(piece.text for piece in running))
+            time.sleep(4)
+            mosquitto.start()
+            assert whole.result() == "Do not open it."
+        _, second = ours.started.get(timeout=10)
+        ours.call(lambda: second.finish("Next."))
+        assert [piece.text for piece in waiting] == ["Next."]
+        # Home Assistant comes back later than we do.
+        with Spy(mosquitto.port) as spy:
+            spy.wait_json("answers/a", text="Do not open it.", error=None)
+
+
+def test_an_ask_that_was_open_in_a_long_outage_gets_one_error(mosquitto):
+    with agent(mosquitto, timing=replace(STANDARD, outage=0.1)) as ours, Spy(mosquitto.port) as spy:
         running, waiting = spy.ask("a"), spy.ask("b")
         wait_until(lambda: len(ours.member.roster.live[ours.member.id].asks) == 2)
+        _, reply = ours.started.get(timeout=10)
         mosquitto.kill()
+        wait_until(lambda: reply.is_closed)
         mosquitto.start()
         assert all("went away" in spy.answer(each)["error"] for each in (running, waiting))
-        assert ours.started.qsize() == 1
+        assert ours.started.empty()
+
+
+def test_an_agent_that_was_taken_for_dead_does_not_end_its_ask_again(mosquitto):
+    with member(mosquitto.url) as run, agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        wait_until(lambda: run.is_directing)
+        first = spy.wait_json("reply", id=spy.ask("a"))["id"]
+        _, reply = ours.started.get(timeout=10)
+        ours.call(lambda: (ours.member.link.drop("the Wi-Fi dropped", wait=60), reply.finish("late")))
+        # As its will would.
+        wait_until(lambda: not ours.member.is_connected)
+        spy.send(f"members/{ours.member.id}", "", retain=True)
+        assert "went away" in spy.answer(first)["error"]
+        ours.call(ours.member.link.open)
+        wait_until(
+            lambda: (report := run.roster.live.get(ours.member.id)) and report.ready and not report.asks
+        )
+        spy.wait_json("reply", id=spy.ask("b"))
+        assert [piece["final"] for piece in spy.pieces(first)] == [False, True]
+
+
+def test_a_deny_that_can_do_nothing_says_why(mosquitto):
+    with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        spy.send("cmd/deny", "deny")
+        spy.wait_json("errors", error="there is no approval to deny")
+        ours.call(lambda: ours.questions.notice("Hermes needs an approval in Telegram."))
+        spy.send("cmd/answer", f"{spy.question()['id']} deny")
+        spy.send("cmd/deny", "deny")
+        wait_until(lambda: sum("in Telegram" in each for each in spy.all("errors")) == 2)
 
 
 @contextmanager

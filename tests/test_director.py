@@ -12,7 +12,8 @@ import trustme
 
 from embody_mqtt.bus.client import Client
 from embody_mqtt.errors import BrokerError
-from embody_mqtt.protocol.commands import SetState
+from embody_mqtt.home_assistant import discovery
+from embody_mqtt.protocol.commands import SetSleep, SetState
 from embody_mqtt.protocol.report import Rank
 from tests.peers.brokers import Broker, free_port, is_listening
 from tests.peers.members import QUICK, config_for, member, member_process
@@ -39,6 +40,8 @@ def test_the_persona_is_retained_and_true_after_the_last_member_leaves(broker, s
         "label": "using web search…",
         "sleep": False,
         "question": None,
+        "agent": True,
+        "sleep_count": 0,
     }
     assert [retained[topic] for topic in ("state", "tool", "sleep", "question")] == [
         "working",
@@ -172,6 +175,88 @@ def test_night_mode_survives_a_restart(broker, spy, tmp_path):
         spy.wait("state", "sleeping")
     with member(broker.url, sleep_file=tmp_path / "state" / "sleep") as again:
         assert wait_until(lambda: again.seen) == ["sleeping"]
+
+
+def test_the_newest_night_mode_wins_whoever_restarts(mosquitto, tmp_path):
+    file = tmp_path / "sleep"
+
+    def starts_asleep(sleep_file, then=None):
+        with member(mosquitto.url, sleep_file=sleep_file) as ours:
+            first = wait_until(lambda: ours.seen)[0]
+            if then is not None:
+                ours.send(SetSleep(sleep=then))
+                wait_until(lambda: ours.snapshot.sleep == then)
+        return first == "sleeping"
+
+    # The last release left an empty file. An agent alone has none.
+    file.touch()
+    assert starts_asleep(file)
+    assert starts_asleep(None, then=False)
+    assert not starts_asleep(file, then=True)
+    assert starts_asleep(None)
+    with Spy(mosquitto.port) as spy:
+        saved = wait_until(lambda: spy.latest("snapshot"))
+        assert starts_asleep(file, then=False)
+        # After a power cut, the broker has what it last wrote to its disk.
+        spy.send("snapshot", saved, retain=True)
+    assert not starts_asleep(file)
+
+    # A command to a member that knows nothing beats what is days old, however often that was switched.
+    with Spy(mosquitto.port) as spy:
+        spy.send("snapshot", "", retain=True)
+    (tmp_path / "old").touch()
+    os.utime(tmp_path / "old", (time.time() - 86400,) * 2)
+    assert not starts_asleep(None, then=False)
+    assert not starts_asleep(tmp_path / "old")
+
+
+def test_a_say_that_nothing_can_say_is_refused_and_its_sender_can_tell(mosquitto):
+    with member(mosquitto.url) as ours, Spy(mosquitto.port) as spy:
+        wait_until(lambda: ours.seen)
+
+        def outcome(say_id, **fields):
+            spy.send("cmd/say", {"text": "Dinner.", "id": say_id, **fields})
+            error = spy.wait_json(f"answers/{say_id}")["error"]
+            return error and spy.wait_json("errors", error=error)["error"]
+
+        assert "no node can speak" in outcome("a", node="all")
+        with member(mosquitto.url, Rank.NEVER, node="desk", abilities=("speak",)):
+            wait_until(lambda: ours.roster.speaker_for(None))
+            assert outcome("b") is None and "attic is not connected" in outcome("c", node="attic")
+            spy.send("cmd/sleep", "ON")
+            assert "night mode" in outcome("d") and outcome("e", urgent=True) is None
+        assert len(spy.all("errors")) == 3
+
+
+def test_a_node_that_is_gone_for_good_leaves_nothing_behind(mosquitto, monkeypatch):
+    monkeypatch.setattr(discovery, "_LOAD_SECONDS", 0)
+    monkeypatch.setattr(discovery, "_LEAST_ABSENCE", 0.01)
+    today, names = discovery._today(), ("old", "recent", "cleared", "deleted")
+
+    def visit(name):
+        with member(mosquitto.url, Rank.NEVER, node=name, abilities=("volume",)):
+            spy.send(f"nodes/{name}/settings", {"volume": 5}, retain=True)
+            devices.wait_json(f"{name}/config")
+        spy.wait(f"nodes/{name}/status", "offline")
+
+    def wait_gone(name):
+        devices.wait(f"{name}/config", "")
+        for leaf in ("settings", "status"):
+            spy.wait(f"nodes/{name}/{leaf}", "")
+
+    with Spy(mosquitto.port) as spy, Spy(mosquitto.port, "homeassistant/device/embody_assistant/") as devices:
+        with member(mosquitto.url):
+            for name in names:
+                monkeypatch.setattr(discovery, "_today", lambda name=name: today + (name != "old"))
+                visit(name)
+            spy.send("nodes/cleared/status", "", retain=True)
+            devices.send("deleted/config", "", retain=True)
+            wait_gone("cleared")
+            wait_gone("deleted")
+        monkeypatch.setattr(discovery, "_today", lambda: today + 15)
+        with member(mosquitto.url):
+            wait_gone("old")
+        assert devices.latest("recent/config")
 
 
 def test_a_killed_director_is_replaced(broker, spy):

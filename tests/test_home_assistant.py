@@ -10,8 +10,11 @@ import pytest
 import yaml
 
 from embody_mqtt.doctor import examine
+from embody_mqtt.home_assistant.entities import Catalogue
 from embody_mqtt.node.leds.looks import after_command
 from embody_mqtt.node.node import Node
+from embody_mqtt.protocol.commands import SetSleep, SetState
+from embody_mqtt.protocol.messages import StoredSnapshot
 from embody_mqtt.protocol.node import (
     LightState,
     PushToTalk,
@@ -26,9 +29,10 @@ from embody_mqtt.protocol.vocabulary import Ability
 from tests.peers.dashboard import open_dashboard
 from tests.peers.embody import embody
 from tests.peers.hermes import PATIENCE, Hermes
-from tests.peers.members import QUICK, member
+from tests.peers.members import QUICK, config_for, member
 from tests.peers.pretend_node import PretendNode
 from tests.peers.scripted_model import REPLY
+from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home-assistant")]
@@ -87,6 +91,7 @@ def test_the_personas_entities(home):
 
 def test_an_approval_can_be_denied_but_no_entity_approves(home):
     given = []
+    home.ha.wait("button.minnie_deny", "unavailable")
     home.agent.call(lambda: home.agent.questions.approval("rm x", given.append, 60))
     home.ha.wait("binary_sensor.minnie_needs_attention", "on")
     wait_until(lambda: home.ha.attributes("event.minnie_event").get("id") == home.spy.question()["id"])
@@ -95,6 +100,40 @@ def test_an_approval_can_be_denied_but_no_entity_approves(home):
     assert given == ["deny"] and not [
         each for each in home.ha.rest("/api/states") if "approve" in each["entity_id"]
     ]
+
+
+def test_the_box_asks_answers_a_question_and_shows_the_whole_answer(home):
+    ha, agent, given = home.ha, home.agent, []
+    long = "A line.\n" * 500 + AWKWARD
+
+    def shown():
+        return ha.attributes("sensor.minnie_answer")
+
+    ha.call("text.set_value", entity_id="text.minnie_ask_box", value=AWKWARD)
+    text, reply = agent.started.get(timeout=10)
+    assert text == AWKWARD and not reply.ask.speak
+    ha.wait("sensor.minnie_answer", "asking")
+    agent.call(lambda: agent.questions.choice("Which?", ["Red", "Blue"], given.append, 60, reply.ask))
+    wait_until(lambda: shown()["text"] == "Which?\n- Red\n- Blue")
+    wait_until(lambda: ha.attributes("text.minnie_ask_box").get("question_id"))
+    ha.call("text.set_value", entity_id="text.minnie_ask_box", value="blue")
+    assert wait_until(lambda: given) == ["Blue"]
+    agent.call(lambda: reply.finish(long))
+    ha.wait("sensor.minnie_answer", "answered")
+    wait_until(lambda: (shown()["asked"], shown()["text"]) == (AWKWARD, long))
+    assert agent.started.empty()
+
+    # The topic is cleared after a minute. The refusal shows that Home Assistant has come that far.
+    home.spy.send("answers/ask-box", "", retain=True)
+    home.spy.send("cmd/deny", "deny")
+    wait_until(lambda: ha.attributes("event.minnie_refusal").get("error") == "there is no approval to deny")
+    assert (ha.state("sensor.minnie_answer"), shown()["text"]) == ("answered", long)
+    ha.wait("text.minnie_ask_box", "")
+
+    ha.call("text.set_value", entity_id="text.minnie_ask_box", value="Again")
+    _, second = agent.started.get(timeout=10)
+    agent.call(lambda: second.fail("no credit"))
+    wait_until(lambda: (ha.state("sensor.minnie_answer"), shown()["text"]) == ("failed", "no credit"))
 
 
 def test_a_nodes_entities(home):
@@ -108,6 +147,8 @@ def test_a_nodes_entities(home):
             ha.call("switch.turn_on", entity_id=f"switch.minnie_desk_{name}")
             ha.wait(f"switch.minnie_desk_{name}", "on")
         ha.call("switch.turn_off", entity_id="switch.minnie_desk_listen")
+        ha.call("notify.send_message", entity_id="notify.minnie_desk_say", message=AWKWARD)
+        home.spy.wait_json("cmd/say", text=AWKWARD, node="desk")
         desk.set(speaking=True)
         ha.wait("binary_sensor.minnie_desk_speaking", "on")
         ha.call("light.turn_on", entity_id="light.minnie_desk_light", rgb_color=[255, 0, 0], brightness=99)
@@ -164,12 +205,19 @@ def test_a_room_names_its_device_and_area_but_not_its_entities(home):
         assert device("tab")["name"] == "Bea Study"
 
 
-def test_a_persona_that_falls_silent_with_no_will_is_not_alive(home):
+def test_night_hides_no_missing_agent_and_a_persona_that_falls_silent_shows_nothing(home):
     with member(home.url("embody"), timing=QUICK, config={"persona": {"id": "silent"}}) as ours:
+        home.ha.wait("sensor.silent_state", "away")
+        ours.send(SetSleep(sleep=True))
+        home.ha.wait("switch.silent_night_mode", "on")
+        home.ha.wait("sensor.silent_state", "away")
+        ours.send(SetState(state="working"))
+        home.ha.wait("sensor.silent_state", "working")
         home.ha.wait("binary_sensor.silent_alive", "on")
-        ours.loop.call(ours._director._heartbeat.cancel)
-        home.ha.wait("binary_sensor.silent_alive", "unavailable")
-        assert home.ha.state("sensor.silent_state") == "away"
+        ours.loop.call(lambda: setattr(ours, "write", lambda *_, **__: None))
+        ours.loop.call(lambda: setattr(ours, "_may_act", lambda: True))
+        for entity in ("sensor.silent_state", "sensor.silent_tool", "binary_sensor.silent_alive"):
+            home.ha.wait(entity, "unavailable")
 
 
 def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, tmp_path):
@@ -183,12 +231,26 @@ def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, 
 
     # The screen is lost while Home Assistant is off, and the broker comes back empty.
     ha.stop()
+    # What a broker that has a disk holds of a persona that died with it.
+    catalogue = Catalogue(config_for(None, persona={"id": "dead"}))
+    left_behind = {
+        catalogue.topic(None)[1:]: catalogue.payload(None, catalogue.keys(None)),
+        "embody/dead/status": "online",
+        "embody/dead/snapshot": StoredSnapshot(state="working", agent=True).encode(),
+    }
     with node(home, "other", abilities=("volume",), rank=Rank.RUN, timing=QUICK):
         time.sleep(QUICK.gone_after + 1)
         home.broker.kill()
         home.broker.start()
+        with Spy(home.broker.port, "", home.spy.login) as writer:
+            for topic, payload in left_behind.items():
+                writer.send(topic, payload, retain=True)
         ha.start()
         ha.wait_running()
+        ha.wait("switch.dead_night_mode", "off")
+        assert (
+            ha.state("sensor.dead_state") == ha.state("binary_sensor.dead_agent_connected") == "unavailable"
+        )
         ha.wait("sensor.minnie_state", "idle")
         ha.wait("number.other_desk_volume", "50")
         wait_until(lambda: ha.state("number.other_desk_brightness") is None, 30)

@@ -10,7 +10,7 @@ from embody_mqtt.agent.trust import relies_on_login, why_no_asks
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
-from embody_mqtt.protocol.messages import NO_AGENT, OpenAsk
+from embody_mqtt.protocol.messages import NO_AGENT, OpenAsk, QuestionKind
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.protocol.wire import fresh_id
 
@@ -95,6 +95,9 @@ class AskQueue:
         if refusal := self._refusal():
             reply.fail(refusal)
             return
+        if self._answers_question(ask):
+            reply.finish()
+            return
         reply.when_closed = partial(self._on_closed, reply)
         is_next = ask.interrupt and (not self._current or _concerns(Stop(node=ask.node), self._current))
         if ask.interrupt and not is_next:
@@ -111,6 +114,11 @@ class AskQueue:
         reply.owes_acknowledgement = True
         self._member.loop.alarm(reply.acknowledge).after(_HEAD_START_SECONDS)
         self._start_next()
+
+    def _answers_question(self, ask: Ask) -> bool:
+        """`Questions` takes the text of such an ask."""
+        asked = self._member.roster.live[self._member.id].question
+        return bool(asked and asked.kind is QuestionKind.CHOICE and asked.id == ask.in_answer_to)
 
     def _on_stop(self, stop: Stop) -> None:
         for _, reply in list(self._waiting):

@@ -10,7 +10,7 @@ from embody_mqtt.agent.approvals import Display, display
 from embody_mqtt.agent.trust import relies_on_login, why_login_is_void
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.commands import Answer, Choose, Deny
+from embody_mqtt.protocol.commands import Answer, Ask, Choose, Deny
 from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
 from embody_mqtt.protocol.wire import one_line
 
@@ -50,6 +50,7 @@ class Questions:
         member.on_command(Answer, self._on_answer)
         member.on_command(Choose, self._on_answer)
         member.on_command(Deny, self._on_deny)
+        member.on_command(Ask, self._on_ask)
 
     def notice(self, text: str, seconds: float = inf) -> Pending:
         """Someone is needed, but not at a body."""
@@ -130,6 +131,10 @@ class Questions:
         showing = self._member.snapshot and self._member.snapshot.question
         if showing and showing.kind is not QuestionKind.CHOICE:
             self._on_answer(Answer(id=showing.id, choice=DENY))
+
+    def _on_ask(self, ask: Ask) -> None:
+        if ask.in_answer_to:
+            self._on_answer(Choose(id=ask.in_answer_to, choice=ask.text, text=ask.text))
 
     def _on_answer(self, answer: Answer) -> None:
         shown = self._shown

@@ -1,5 +1,7 @@
 """An agent's answers on the `reply` topic. For the member's own thread."""
 
+from time import monotonic
+
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
@@ -75,12 +77,22 @@ class ReplyStream:
 
 
 class Replies:
-    """Lists the open replies in our report, so that the director can end them if we die."""
+    """Lists the open replies in our report, so that the director can end them if we die.
+
+    While the broker is away, pieces are held until everyone has had time to come back.
+    """
 
     def __init__(self, member: Member) -> None:
         self._member = member
         self._open: dict[str, ReplyStream] = {}
-        member.when_lost.append(self._abandon_all)
+        # None while pieces go straight out.
+        self._held: list[tuple[OpenAsk, Reply]] | None = None
+        self._patience = member.loop.alarm(self._give_up)
+        # Called when the askers have been told, or must assume, that no answer will come.
+        self.when_given_up: list[Action] = []
+        member.when_lost.append(self._hold)
+        member.when_connected.append(self._patience.cancel)
+        member.when_members_change.append(self._resume)
 
     def open(self, ask: OpenAsk) -> ReplyStream:
         return ReplyStream(self, ask)
@@ -90,16 +102,47 @@ class Replies:
         if not reply.final and reply.id not in self._open:
             self._open[reply.id] = stream
             self._report()
-        self._member.write(topics.REPLY, reply.encode())
+        if self._held is None:
+            self._member.write(topics.REPLY, reply.encode())
+        else:
+            self._held.append((stream.ask, reply))
 
     def release(self, stream: ReplyStream) -> None:
         if self._open.pop(stream.ask.id, None):
             self._report()
 
     def _report(self) -> None:
-        self._member.update(asks=tuple(stream.ask for stream in self._open.values()))
+        """A reply whose end is held is still open for everyone else."""
+        ended = [ask for ask, reply in self._held or () if reply.final]
+        asks = [*ended, *(stream.ask for stream in self._open.values())]
+        self._member.update(asks=tuple(asks[: limits.SOURCES]))
 
-    def _abandon_all(self) -> None:
-        """The director takes us for dead, and tells the askers. Newest first, so that none gets to start."""
-        for stream in reversed(list(self._open.values())):
+    def _hold(self) -> None:
+        """Each failed dial comes here too. Nobody waits for what begins during an outage."""
+        if self._held is None and self._open:
+            self._held = []
+        if self._held is not None:
+            self._patience.no_later_than(monotonic() + self._member.timing.outage)
+
+    def _resume(self) -> None:
+        if self._held is None or not self._member.is_ready:
+            return
+        # If only our own connection was lost, the director took us for dead, and has told the askers.
+        ended = self._member.roster.given_up()
+        for _, reply in self._held:
+            if reply.id not in ended:
+                self._member.write(topics.REPLY, reply.encode())
+        self._held = None
+        self._abandon([stream for ask_id, stream in self._open.items() if ask_id in ended])
+
+    def _give_up(self) -> None:
+        self._held = None
+        self._abandon(list(self._open.values()))
+
+    def _abandon(self, streams: list[ReplyStream]) -> None:
+        """Newest first, so that none gets to start."""
+        for stream in reversed(streams):
             stream.abandon()
+        self._report()
+        for action in self.when_given_up if streams else ():
+            action()

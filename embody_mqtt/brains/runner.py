@@ -90,9 +90,10 @@ class Runner:
         # A call outlives its turn where the brain does not heed a stop.
         self._in_brain = threading.Lock()
         self._time_limit = member.loop.alarm(self._on_time_limit)
-        self._ask_queue = AskQueue(member, Replies(member), self)
+        replies = Replies(member)
+        replies.when_given_up.append(self._stop_if_unheard)
+        self._ask_queue = AskQueue(member, replies, self)
         self._ask_queue.open()
-        member.when_lost.append(self.stop)
 
     def close(self) -> None:
         """From another thread, before the member stops."""
@@ -116,6 +117,10 @@ class Runner:
     def forget(self, past: tuple[Utterance, ...]) -> None:
         self._remember(past)
         self._brain.forget()
+
+    def _stop_if_unheard(self) -> None:
+        if self._turn and self._turn.reply.is_closed:
+            self.stop()
 
     def _think_when_free(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> None:
         while not self._in_brain.acquire(timeout=_POLL_SECONDS):

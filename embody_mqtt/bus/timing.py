@@ -18,6 +18,8 @@ class Timing:
     # Longer than the longest back-off, so that everyone is back before anyone is counted out.
     settle: float = 1.4
     repair: float = 0.1
+    # An ask outlives a loss of the broker that is no longer than this.
+    outage: float = 15
 
     def scaled(self, factor: float) -> Self:
         return type(self)(*(seconds * factor for seconds in astuple(self)))

@@ -1,14 +1,16 @@
-"""Sees that every ask ends: the director answers when no agent will, and keeps answers on request."""
+"""Sees that every ask ends: the director answers when no agent will."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
 from embody_mqtt.bus.membership import Membership
+from embody_mqtt.director.answers import KeptAnswers
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, Hear
-from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, KeptAnswer, OpenAsk, Reply
+from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, OpenAsk, Reply
 from embody_mqtt.protocol.report import Report
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.protocol.wire import fresh_id
@@ -16,6 +18,7 @@ from embody_mqtt.protocol.wire import fresh_id
 KEEP_SECONDS = 60
 # A member that does not direct gives the director this long to end an ask, and then forgets it.
 _ORPHAN_SECONDS = 10
+_GIVEN_UP_KEPT = 16
 NO_ROUTER = "nothing routes cmd/hear; start `embody run`, or use cmd/ask"
 
 
@@ -32,11 +35,10 @@ class AskWatch:
     def __init__(self, member: Membership, is_directing: Callable[[], bool]) -> None:
         self._member, self._is_directing = member, is_directing
         self._open: dict[str, _Watched] = {}
-        self._kept_until: dict[str, float] = {}
+        self._given_up: deque[str] = deque(maxlen=_GIVEN_UP_KEPT)
+        self.answers = KeptAnswers(member, is_directing, KEEP_SECONDS)
         self._review = member.loop.alarm(self.review)
-        self._sweep = member.loop.alarm(self._clear_old_answers)
         member.on_message(topics.REPLY, Reply, self._on_reply)
-        member.on_value(topics.answer(topics.ANY), self._on_kept)
 
     def on_ask(self, ask: Ask) -> None:
         roster = self._member.roster
@@ -52,8 +54,12 @@ class AskWatch:
             self._open.setdefault(ask.id, _Watched(ask))
 
     def review(self) -> None:
+        self.answers.review()
         if not self._open or not self._member.is_ready:
             return
+        # An agent that comes back lists these until it learns that they have ended.
+        for ask_id in self._member.roster.given_up().union(self._given_up):
+            self._open.pop(ask_id, None)
         now, grace = monotonic(), self._member.timing.repair
         held = {ask.id for report in self._member.roster.live.values() for ask in report.asks}
         for ask_id, watched in list(self._open.items()):
@@ -62,6 +68,8 @@ class AskWatch:
                 del self._open[ask_id]
             elif now >= watched.orphaned_at + grace and self._is_directing():
                 self._fail(self._open.pop(ask_id), AGENT_GONE)
+                self._given_up.append(ask_id)
+                self._member.update(given_up=tuple(self._given_up))
             elif ask_id not in held:
                 self._review.no_later_than(now + grace)
 
@@ -82,23 +90,3 @@ class AskWatch:
             self._open.pop(reply.id, None)
         elif watched := self._open.get(reply.id):
             watched.seq = reply.seq
-        if reply.final and reply.kept is not None and self._is_directing():
-            answer = KeptAnswer(text=reply.kept, error="stopped" if reply.stopped else reply.error)
-            self._member.write(topics.answer(reply.id), answer.encode(), retain=True)
-
-    def _on_kept(self, topic: str, payload: bytes) -> None:
-        if payload:
-            self._kept_until[topic] = monotonic() + KEEP_SECONDS
-            self._sweep.no_later_than(self._kept_until[topic])
-        else:
-            self._kept_until.pop(topic, None)
-
-    def _clear_old_answers(self) -> None:
-        now = monotonic()
-        for topic, until in self._kept_until.items():
-            if until <= now:
-                # Until the broker shows it gone: the director may be changing just now.
-                self._kept_until[topic] = now + _ORPHAN_SECONDS
-                if self._is_directing():
-                    self._member.write(topic, "", retain=True)
-        self._sweep.at(min(self._kept_until.values(), default=inf))

@@ -6,7 +6,7 @@ from embody_mqtt.bus.membership import Membership
 from embody_mqtt.director.portrait import Portraits
 from embody_mqtt.director.retained import RetainedTopics
 from embody_mqtt.protocol import limits, topics
-from embody_mqtt.protocol.messages import Info, Snapshot
+from embody_mqtt.protocol.messages import Info, Snapshot, StoredSnapshot
 from embody_mqtt.protocol.vocabulary import NONE, OFFLINE, ONLINE, State
 
 _NODE_STATUS = topics.node(topics.ANY, topics.STATUS)
@@ -38,7 +38,7 @@ class Director:
             [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO, topics.AGENT, _NODE_STATUS],
         )
         self._portraits = Portraits(config.face)
-        self._heartbeat = member.loop.alarm(self._beat)
+        self._heartbeat = member.loop.alarm(self._beat_and_repeat)
         # A connection has one will, and the member's own clears its report.
         self._will = Link(
             member.loop,
@@ -54,7 +54,7 @@ class Director:
         # Every node that the broker has a status for, so that one which is gone can be marked.
         self._node_topics: set[str] = set()
         member.on_value(_NODE_STATUS, self._on_node_status)
-        member.on(topics.ROLL, lambda *_: self._beat())
+        member.on(topics.ROLL, lambda *_: self.beat())
         member.on(topics.STATUS, self._on_status)
 
     @property
@@ -73,8 +73,9 @@ class Director:
         self._heartbeat.cancel()
         self._will.close()
 
-    def show(self, snapshot: Snapshot, *, has_agent: bool) -> None:
+    def show(self, snapshot: Snapshot, *, has_agent: bool, sleep_count: int = 0) -> None:
         is_first = self._shown is None
+        snapshot = StoredSnapshot(**dict(snapshot), agent=has_agent, sleep_count=sleep_count)
         if snapshot != self._shown:
             self._shown = snapshot
             self._retained.set(payloads(snapshot) | {topics.PORTRAIT: self._portraits.of(snapshot)})
@@ -90,7 +91,8 @@ class Director:
             self._node_topics = set(online)
         if is_first and self.is_elected:
             self._retained.set({topics.INFO: self._info, topics.STATUS: ONLINE})
-            self._beat()
+            self._heartbeat.after(self._member.timing.renew)
+            self.beat()
         while roster.silent:
             self._member.write(topics.member(roster.silent.pop()), "", retain=True)
 
@@ -114,7 +116,13 @@ class Director:
         if self._on_farewell and payload == OFFLINE.encode():
             self._on_farewell()
 
-    def _beat(self) -> None:
+    def beat(self) -> None:
+        if self._shown is not None:
+            self._member.write(topics.HEARTBEAT, self._member.id)
+
+    def _beat_and_repeat(self) -> None:
+        """Home Assistant lets a value expire only if its own topic falls silent."""
         if self._shown is not None:
             self._heartbeat.after(self._member.timing.renew)
-            self._member.write(topics.HEARTBEAT, self._member.id)
+            self._retained.repeat(topics.SNAPSHOT)
+            self.beat()

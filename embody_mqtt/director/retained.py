@@ -24,6 +24,9 @@ class RetainedTopics:
                 self._wanted[topic] = payload
                 self._write(topic)
 
+    def repeat(self, topic: str) -> None:
+        self._write(topic)
+
     def release(self, *only: str) -> None:
         """Stop answering for these, or for all."""
         for topic in only or list(self._wanted):

@@ -4,12 +4,15 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
-from time import monotonic
+from time import monotonic, time
 
+from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.membership import Membership
 from embody_mqtt.home_assistant.entities import (
     LAST_REPLY,
+    LAST_SEEN,
     NODE_ENTITIES,
     Catalogue,
     area_of,
@@ -21,6 +24,15 @@ from embody_mqtt.protocol.vocabulary import ONLINE
 
 # Long enough for Home Assistant to have made an entity.
 _LOAD_SECONDS = 3
+# Entities wait for a heartbeat, and Home Assistant does not tell when it has subscribed for them.
+_BEAT_PAUSES = (0.25, 0.25, 0.5, 0.5, 0.5, 1, 1, 2)
+_GONE_DAYS = 14
+# In units of `gone_after`: an hour. When the whole house has been off, its nodes need time to come back.
+_LEAST_ABSENCE = 120
+
+
+def _today() -> int:
+    return int(time() // (24 * 3600))
 
 
 @dataclass
@@ -32,13 +44,17 @@ class _Device:
     stored: str = ""
     # It stays while the node is off.
     area: str | None = None
+    last_seen: int = field(default_factory=_today)
+    absent_since: float = inf
 
 
 class Discovery:
     """Every member follows what has been announced, and the one that directs writes."""
 
-    def __init__(self, member: Membership, is_directing: Callable[[], bool]) -> None:
-        self._member, self._is_directing = member, is_directing
+    def __init__(self, member: Membership, is_directing: Callable[[], bool], beat: Action) -> None:
+        self._member, self._is_directing, self._beat = member, is_directing, beat
+        self._beat_pauses: list[float] = []
+        self._next_beat = member.loop.alarm(self._beat_again)
         self._settings = member.config.home_assistant
         self._catalogue = Catalogue(member.config, member.timing)
         # By node. None is the persona.
@@ -50,6 +66,7 @@ class Discovery:
         self._tidy = member.loop.alarm(self._finish_removals)
         member.on_value(self._catalogue.topic_filter, self._on_stored)
         member.on(f"/{self._settings.discovery_prefix}/status", self._on_birth)
+        member.on(topics.node(topics.ANY, topics.STATUS), self._on_node_status)
         member.when_lost.append(self._forget_stored)
         if self._settings.last_reply:
             member.on_message(topics.REPLY, Reply, self._on_reply)
@@ -67,10 +84,42 @@ class Discovery:
         areas = {report.node: area_of(report.room_name) for _, report in reports if report.room_name}
         for node in live:
             self._devices.setdefault(node, _Device()).area = areas.get(node)
-        for name, device in self._devices.items():
+        for name, device in list(self._devices.items()):
+            if name and self._is_gone_for_good(device, is_live=name in live):
+                self._remove(name)
+                continue
             if name:
                 self._follow_abilities(device, live.get(name))
-            self._announce(name, self._catalogue.payload(name, device.keys, device.removed, device.area))
+            self._announce(name, device.keys, device.removed)
+
+    def _is_gone_for_good(self, device: _Device, *, is_live: bool) -> bool:
+        now, least = monotonic(), _LEAST_ABSENCE * self._member.timing.gone_after
+        self._review.no_later_than(now + least)
+        device.absent_since = inf if is_live else min(device.absent_since, now)
+        if is_live:
+            device.last_seen = max(device.last_seen, _today())
+        return now >= device.absent_since + least and _today() > device.last_seen + _GONE_DAYS
+
+    def _remove(self, node: str) -> None:
+        if self._devices.pop(node, None):
+            self._member.write(self._catalogue.topic(node), "", retain=True)
+        # Later, or the entities that still read these topics would complain of them.
+        self._member.loop.alarm(partial(self._clear_topics, node)).after(_LOAD_SECONDS)
+
+    def _clear_topics(self, node: str) -> None:
+        if self._is_directing() and node not in self._member.roster.nodes():
+            for leaf in (topics.SETTINGS, topics.LIGHT, topics.STATUS):
+                self._member.write(topics.node(node, leaf), "", retain=True)
+
+    def _on_node_status(self, topic: str, payload: bytes) -> None:
+        """Whoever clears the status of a node that is off has removed it."""
+        node = topics.node_of(topic)
+        if (
+            not payload
+            and self._is_directing()
+            and node in self._devices.keys() - self._member.roster.nodes()
+        ):
+            self._remove(node)
 
     def _follow_abilities(self, device: _Device, abilities: frozenset[str] | None) -> None:
         """An ability is given time, since a node that has just started is still loading its models."""
@@ -84,11 +133,25 @@ class Discovery:
             min((device.lacking_since[key] for key in lacking - gone), default=inf) + patience
         )
 
-    def _announce(self, node: str | None, payload: str) -> None:
+    def _announce(self, node: str | None, keys: set[str], removed: set[str]) -> None:
         device = self._devices[node]
+        payload = self._catalogue.payload(
+            node, keys, removed, device.area, device.last_seen if node else None
+        )
         if payload != device.stored and node not in self._deleted and (device.keys or device.removed):
             device.stored = payload
             self._member.write(self._catalogue.topic(node), payload, retain=True)
+            if node is None:
+                self._beat_for_a_while()
+
+    def _beat_for_a_while(self) -> None:
+        self._beat_pauses = list(_BEAT_PAUSES)
+        self._beat_again()
+
+    def _beat_again(self) -> None:
+        self._beat()
+        if self._beat_pauses:
+            self._next_beat.after(self._beat_pauses.pop(0))
 
     def _on_stored(self, topic: str, payload: bytes) -> None:
         node = self._catalogue.node_of(topic)
@@ -98,16 +161,25 @@ class Discovery:
         ):
             return
         if not payload:
-            self._devices.pop(node, None)
+            was_known = self._devices.pop(node, None)
             if node is None or node in self._member.roster.nodes():
                 self._deleted.add(node)
+            elif was_known:
+                self._remove(node)
         elif not self._is_directing():
-            with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
                 stored = json.loads(payload)
                 components, area = stored["components"], stored.get("device", {}).get("suggested_area")
                 known = components.keys() & self._catalogue.keys(node)
                 keys = {key for key in known if "unique_id" in components[key]}
-                self._devices[node] = _Device(keys, known - keys, stored=payload.decode(), area=area)
+                days = [int(components[key].get(LAST_SEEN, _today())) for key in keys]
+                self._devices[node] = _Device(
+                    keys,
+                    known - keys,
+                    stored=payload.decode(),
+                    area=area,
+                    last_seen=max(days, default=_today()),
+                )
 
     def _forget_stored(self) -> None:
         """The broker may come back empty."""
@@ -118,8 +190,8 @@ class Discovery:
         """Home Assistant can remove only an entity that it has loaded, so it gets each once more."""
         if payload == ONLINE.encode() and self._is_directing():
             for node, device in self._devices.items():
-                every = device.keys | device.removed
-                self._announce(node, self._catalogue.payload(node, every, area=device.area))
+                self._announce(node, device.keys | device.removed, set())
+            self._beat_for_a_while()
             self._tidy.after(_LOAD_SECONDS)
 
     def _finish_removals(self) -> None:

@@ -25,6 +25,7 @@ _AGENT_PARTS = {
     "safe_write.py",
     "protocol",
     "persona",
+    "speech",
     "config",
     "bus",
     "director",
@@ -34,6 +35,8 @@ _AGENT_PARTS = {
 }
 # It needs websockets, and only `embody run` gives home commands.
 _HOME_API = Path("home_assistant", "api.py")
+# It needs Babel, and only code that makes or hears sound loads it.
+_VERBAL = Path("speech", "verbal")
 # Its command and its helpers for tests, which need pytest.
 _PLATFORMDIRS_TOOLS = {"__main__.py", "pytest_plugin.py", "testing.py"}
 
@@ -46,7 +49,7 @@ def build() -> Bundle:
     """The content of every file, by its path inside the plugin's folder."""
     files = dict(_files(_folder_of(_PLUGIN_PACKAGE)))
     for path, content in _files(_folder_of("embody_mqtt")):
-        if path.parts[0] in _AGENT_PARTS and path != _HOME_API:
+        if path.parts[0] in _AGENT_PARTS and path != _HOME_API and _VERBAL not in path.parents:
             files[VENDOR / "embody_mqtt" / path] = content
     for path, content in _files(_folder_of("paho.mqtt")):
         files[VENDOR / "paho" / "mqtt" / path] = content

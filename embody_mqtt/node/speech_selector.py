@@ -165,13 +165,10 @@ class SpeechSelector:
     def _on_say(self, say: Say) -> None:
         if not self._is_ours(say.node):
             return
-        snapshot, topic = self._member.snapshot, topics.command(Say.name)
-        if snapshot and snapshot.sleep and not say.urgent:
-            self._refuse(topic, "night mode is on, so only urgent announcements are said")
-        elif self._outlet.waiting >= MOST_WAITING and not (
+        if self._outlet.waiting >= MOST_WAITING and not (
             say.urgent and self._outlet.waiting < 2 * MOST_WAITING
         ):
-            self._refuse(topic, f"{MOST_WAITING} announcements are waiting already")
+            self._refuse(topics.command(Say.name), f"{MOST_WAITING} announcements are waiting already")
         else:
             lines = self._lines(say.text, block=self._member.config.voice.block)
             self._outlet.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))

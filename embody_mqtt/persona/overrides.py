@@ -1,5 +1,6 @@
 """The commands in force. Every member holds them, so that a new director loses nothing."""
 
+from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
@@ -36,7 +37,11 @@ class _Source(NamedTuple):
 
 
 class Overrides:
-    def __init__(self, mood_hold: float, *, sleep: bool = False) -> None:
+    def __init__(
+        self, mood_hold: float, *, sleep: bool = False, least_count: Callable[[], int] = int
+    ) -> None:
+        """`least_count` is a clock, which orders the sleep commands of members that have never met."""
+        self._least_count = least_count
         self._mood_hold = mood_hold
         self._sleep = HeldSleep(on=sleep)
         self._mood, self._mood_until = HeldMood(), -inf
@@ -55,15 +60,22 @@ class Overrides:
             case SetExpression():
                 self._set_expression(command.expression, command.ttl, now)
             case SetSleep():
-                self._sleep = HeldSleep(count=self._sleep.count + 1, on=command.sleep)
+                count = max(self._sleep.count + 1, self._least_count())
+                self._sleep = HeldSleep(count=count, on=command.sleep)
             case Touch():
                 self._react(command.zone, now)
 
+    @property
+    def sleep(self) -> HeldSleep:
+        return self._sleep
+
+    def adopt_sleep(self, theirs: HeldSleep) -> None:
+        if theirs.beats(self._sleep):
+            self._sleep = theirs
+
     def adopt(self, theirs: Holdings, now: float) -> None:
         """Take over whatever another member has seen more commands about."""
-        # At equal counts night mode wins: that is how a value restored from disk spreads.
-        if (theirs.sleep.count, theirs.sleep.on) > (self._sleep.count, self._sleep.on):
-            self._sleep = theirs.sleep
+        self.adopt_sleep(theirs.sleep)
         if theirs.mood.count > self._mood.count:
             self._mood, self._mood_until = theirs.mood, now + theirs.mood.left
         if theirs.expression.count > self._expression.count:

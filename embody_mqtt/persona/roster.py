@@ -81,6 +81,10 @@ class Roster:
         in_order = sorted(self.live.items(), key=lambda pair: _order(*pair))
         return [report.default_node for _, report in in_order if report.default_node]
 
+    def given_up(self) -> set[str]:
+        """The asks that a director has ended for their agent."""
+        return {ask_id for report in self.live.values() for ask_id in report.given_up or ()}
+
     def timer_keeper(self) -> str | None:
         """The member that takes `cmd/timer`. While none is ready, one still does, so no timer is lost."""
         keepers = [(id_, report) for id_, report in self.live.items() if report.timers]

@@ -158,6 +158,8 @@ class Say(Command):
     mood: Word[Mood] | None = None
     node: Id | None = None
     urgent: Switch = False
+    # With an id, `answers/<id>` tells whether it was refused.
+    id: Id | None = None
 
 
 class Attachment(Message):
@@ -181,6 +183,8 @@ class Ask(Command):
     # Replace the running turn, where the default is to wait for it.
     interrupt: Switch = False
     attachments: Annotated[tuple[Attachment, ...], Field(max_length=limits.ATTACHMENTS, fail_fast=True)] = ()
+    # While the agent's question with this id is open, the text answers that, and begins no turn.
+    in_answer_to: Id | None = None
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -1,9 +1,9 @@
 """What the persona tells its bodies."""
 
 from enum import StrEnum
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.vocabulary import NONE, Expression, Mood, State
@@ -56,6 +56,15 @@ class Snapshot(Message):
     question: Question | None = None
 
 
+class StoredSnapshot(Snapshot):
+    """The payload of `snapshot`."""
+
+    # Night mode outranks `away`, so the state alone does not tell.
+    agent: bool = False
+    # Lets a member that starts tell whether the broker's night mode is newer than its own.
+    sleep_count: Annotated[int, Field(ge=0)] = 0
+
+
 class Info(Message):
     protocol: int = PROTOCOL_VERSION
     name: str
@@ -105,6 +114,8 @@ class OpenAsk(Message):
 class KeptAnswer(Message):
     text: Text
     error: Text | None = None
+    # What a room would say of the text.
+    spoken: Text = ""
 
 
 class Refusal(Message):

@@ -36,6 +36,10 @@ class HeldSleep(Message):
     count: Count = 0
     on: bool = False
 
+    def beats(self, other: "HeldSleep") -> bool:
+        """At equal counts, night mode wins."""
+        return (self.count, self.on) > (other.count, other.on)
+
 
 class HeldMood(Message):
     count: Count = 0
@@ -96,6 +100,8 @@ class Profile(Message):
     label: Label | None = None
     question: Question | None = None
     asks: Annotated[tuple[OpenAsk, ...], Field(max_length=limits.SOURCES)] = ()
+    # The newest asks that this member, as director, has ended for an agent that was gone.
+    given_up: Annotated[tuple[Id, ...], Field(max_length=limits.SOURCES)] | None = None
     # Why this agent takes no asks.
     refusal: Text | None = None
     lacks: Annotated[tuple[Lack, ...], Field(max_length=LACKS)] = ()

@@ -35,6 +35,7 @@ class FaceAsks:
         member.on_message(topics.REPLY, Reply, self._on_reply)
         member.on(topics.member(topics.ANY), self._on_report)
         member.when_lost.append(self._on_lost)
+        member.when_connected.append(partial(self._hurry, LOST_SECONDS))
 
     def expect(self, ask: Ask) -> None:
         """Call it before the ask is sent, since the answer may be quick."""
@@ -70,8 +71,13 @@ class FaceAsks:
             awaited.cause, awaited.seq = AGENT_GONE, max(seq, awaited.seq)
 
     def _on_lost(self) -> None:
-        for ask_id in list(self._open):
-            self._fail(ask_id, _BROKER_LOST)
+        self._hurry(self._member.timing.outage + LOST_SECONDS)
+
+    def _hurry(self, seconds: float) -> None:
+        """An agent that still has the ask says so as soon as we are both back."""
+        for awaited in self._open.values():
+            awaited.deadline, awaited.cause = min(awaited.deadline, monotonic() + seconds), _BROKER_LOST
+            self._review.no_later_than(awaited.deadline)
 
     def _end_overdue(self) -> None:
         for ask_id, awaited in list(self._open.items()):
