@@ -168,10 +168,7 @@ def test_a_question_is_answered_by_the_next_words_and_an_approval_never(rig):
     call, reply = rig.ask()
     rig.brain.call(partial(reply.write, "Let me see."))
     chosen = rig.clarify(reply)
-    first = call.result(WAIT)
-    assert (
-        first.keeps_listening and first.text.startswith("Let me see. Which day?") and "Friday" in first.text
-    )
+    assert call.result(WAIT) == Answer("Let me see. Which day? A: Monday\nB: Friday", keeps_listening=True)
 
     call = assistant.answer("friday.", DEN)
     assert chosen.get(timeout=WAIT) == "Friday"
@@ -181,6 +178,11 @@ def test_a_question_is_answered_by_the_next_words_and_an_approval_never(rig):
     assert rig.say("Yes", DEN) == Answer(says("approval"), is_error=True)
     assert rig.say("Stop", DEN).text in ("", says("noted"))
     assert rig.spy.answer(reply.ask.id)["stopped"] and not decided and not rig.spy.all("cmd/answer")
+
+    # The approval still shows, but it is not the next turn's.
+    call, reply = rig.ask()
+    rig.finish(reply, "Planned.")
+    assert call.result(WAIT) == Answer("Planned.")
 
 
 def test_a_late_answer_waits_for_the_satellite_and_is_held_if_it_cannot_be_said(pretend, rig):

@@ -9,6 +9,11 @@ from embody_mqtt.transports.wyoming.satellites import Satellite
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
+def joined(sentences: list[str]) -> str:
+    """One with no stop, such as an item of a list, ends its line, so that a voice pauses there."""
+    return "".join(each + ("\n" if each[-1:].isalnum() else " ") for each in sentences).rstrip()
+
+
 class Answer(NamedTuple):
     # Speakable, as in a room.
     text: str
@@ -18,7 +23,7 @@ class Answer(NamedTuple):
     @classmethod
     def of(cls, sentences: list[str], *, is_error: bool = False) -> "Answer":
         """One that ends in a question keeps the satellite listening."""
-        text = " ".join(sentences)
+        text = joined(sentences)
         return cls(text, text.rstrip("\"'”’»)").endswith(_QUESTION_MARKS) and not is_error, is_error)
 
 
@@ -39,7 +44,7 @@ class Call:
     def give(self, answer: Answer) -> bool:
         """Late answers that were held go first, unless silence is wanted. False if nobody gets it."""
         held = [each for each in self.satellite.held if each not in answer.text] if answer.text else []
-        if not settle(self.future, answer._replace(text=" ".join([*held, answer.text]))):
+        if not settle(self.future, answer._replace(text=joined([*held, answer.text]))):
             return False
         if answer.text:
             self.satellite.held.clear()

@@ -18,7 +18,7 @@ from embody_mqtt.protocol.messages import Question, QuestionKind
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.protocol.wire import Id, fresh_id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
-from embody_mqtt.transports.wyoming.assistant_call import Answer, Call
+from embody_mqtt.transports.wyoming.assistant_call import Answer, Call, joined
 from embody_mqtt.transports.wyoming.satellites import Satellite
 
 # Satellites have been seen to give up after about half a minute. Home Assistant itself waits 300 s.
@@ -67,6 +67,8 @@ class Turns:
     def __init__(self, member: Member) -> None:
         self._member, self._voice = member, member.config.voice
         self._open: dict[str, Turn] = {}
+        # The ids of the open questions.
+        self._asked: set[str] = set()
         self._watch = member.loop.alarm(self._review)
         self.registrations = [
             member.on_message(topics.REPLY, AnyReply, self._on_reply),
@@ -110,7 +112,8 @@ class Turns:
             patience.cancel()
             if turn.call is call:
                 turn.call = None
-            if call.future.cancelled() and not turn.must_finish and self._open.pop(turn.id, None):
+            if call.future.cancelled() and not turn.must_finish and turn.id in self._open:
+                del self._open[turn.id]
                 self._member.send(Stop(id=turn.id))
 
         call.future.add_done_callback(lambda _: loop.call(on_end))
@@ -144,9 +147,12 @@ class Turns:
         if (turn.call and turn.call.give(answer)) or not answer.text or not turn.must_finish:
             return
         satellite, text = turn.satellite, f"{self._line('late_answer')} {answer.text}"
-        satellite.announce(
-            text, lambda was_said: was_said or satellite.held.append(text), listens=answer.keeps_listening
-        )
+
+        def hold_if_unsaid(was_said: bool) -> None:
+            if not was_said:
+                satellite.held.append(text)
+
+        satellite.announce(text, hold_if_unsaid, listens=answer.keeps_listening)
 
     def _on_question(self, _topic: str, asked: _Asked) -> None:
         if asked.kind is not QuestionKind.CHOICE:
@@ -168,7 +174,7 @@ class Turns:
         turn.question_id, turn.unheard, turn.must_finish = question_id, None, True
         before = turn.take_unsaid()
         sentences = spoken_sentences(text, language=self._voice.language)
-        answer = Answer(" ".join(before + sentences), listens)
+        answer = Answer(joined(before + sentences), listens)
 
         def on_announced(was_said: bool) -> None:
             if not was_said and listens and turn.question_id == question_id:
@@ -180,24 +186,24 @@ class Turns:
             turn.call_off = turn.satellite.announce(answer.text, on_announced, listens=listens)
 
     def _review(self) -> None:
-        if not self._open:
-            return
-        now = monotonic()
-        for agent in self._member.roster.live.values():
+        now, live = monotonic(), self._member.roster.live.values()
+        # An agent's report may still show the last turn's question when the next turn begins.
+        earlier, self._asked = self._asked, {each.question.id for each in live if each.question}
+        for agent in live:
             for turn in (self._open[ask.id] for ask in agent.asks if ask.id in self._open):
                 turn.lost_at = now + LOST_SECONDS
             if running := agent.asks and self._open.get(agent.asks[0].id):
                 running.must_finish |= agent.state is State.WORKING
                 question = agent.question
-                is_new = question and question.id != running.question_id
+                is_new = question and question.id not in (*earlier, running.question_id)
                 if question and is_new and (text := approval_line(self._voice.language, question)):
                     self._tell(running, question.id, text, listens=False)
-        asked = {each.question.id for each in self._member.roster.live.values() if each.question}
         for turn in list(self._open.values()):
-            if turn.question_id not in asked:
+            if turn.question_id not in self._asked:
                 turn.call_off()
             if now >= turn.lost_at:
                 # An agent that is only slow must not act on what the user has been told has failed.
                 self._member.send(Stop(id=turn.id))
                 self._end(turn, Answer.of([*turn.take_unsaid(), self._line("unanswered")], is_error=True))
-        self._watch.after(1)
+        if self._open:
+            self._watch.after(1)
