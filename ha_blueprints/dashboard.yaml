@@ -16,16 +16,6 @@ views:
           # - type: iframe
           #   url: http://HOST:8830/?token=VIEW_ONLY_TOKEN
           #   aspect_ratio: 60%
-          - type: tile
-            entity: binary_sensor.assistant_needs_attention
-            name: Needs you
-            color: orange
-          - type: tile
-            entity: binary_sensor.assistant_agent_connected
-            name: Agent
-            color: green
-      - type: grid
-        cards:
           - type: entities
             entities:
               - { entity: text.assistant_ask_box, name: Ask }
@@ -35,8 +25,20 @@ views:
               {% set state = states('sensor.assistant_answer') %}
               {%- set text = state_attr('sensor.assistant_answer', 'text') or '' %}
               {%- set waits = {'asking': 'Thinking…', 'unavailable': 'Offline.', 'unknown': 'The answer shows here.'} -%}
-              <p>{% if state in waits %}<i>{{ waits[state] }}</i>{% else %}
+              {%- set asked = state_attr('sensor.assistant_answer', 'asked') or '' -%}
+              <p>{% if asked %}<b>{{ (asked | string).split() | join(' ') | e }}</b><br>{% endif %}
+              {%- if state in waits %}<i>{{ waits[state] }}</i>{% else %}
               {%- for line in (text | string).splitlines() %}{{ line | e }}<br>{% endfor %}{% endif %}</p>
+      - type: grid
+        cards:
+          - type: tile
+            entity: binary_sensor.assistant_needs_attention
+            name: Needs you
+            color: orange
+          - type: tile
+            entity: binary_sensor.assistant_agent_connected
+            name: Agent
+            color: green
           - type: entities
             show_header_toggle: false
             entities:

@@ -15,7 +15,6 @@ from embody_mqtt.home_assistant.entities import Catalogue, device_identifier
 # How the shipped file names an entity. It is written for the default persona.
 _SHIPPED_ID = re.compile(r"\b[a-z_]+\.assistant_[a-z_]+")
 _ROOM_ROWS = {
-    "say": "Say",
     "volume": "Volume",
     "mute": "Mute",
     "listen": "Listen",
@@ -41,7 +40,7 @@ def dashboard(
     view = board["views"][0]
     view["title"] = persona.name
     rooms = [_room(each, devices[each], entities) for each in sorted(devices) if each.startswith(f"{own}:")]
-    view["sections"] += [{"type": "grid", "cards": [card]} for card in rooms if card["entities"]]
+    view["sections"][-1]["cards"] += [card for card in rooms if card["entities"]]
     return board
 
 

@@ -29,6 +29,8 @@ def plan_blueprints(job: Job) -> None:
     listed = _listed(job.admin)
     for name, text in shipped().items():
         made = job.record.blueprints.get(name)
+        if (by_hand := name.replace(f"/{_FOLDER}/", "/")) in listed and name not in listed:
+            job.note(f"Your copy {by_hand} stays, and is not kept up to date. Ours is {name}.")
         if name not in listed:
             if name.partition("/")[0] not in missing:
                 job.step(f"Add the blueprint {name}", partial(_save, job, name, text, replaces=False))

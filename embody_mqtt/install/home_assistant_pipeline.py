@@ -12,6 +12,7 @@ from embody_mqtt.install.steps import InstallError
 Fields = dict[str, Any]
 
 _API = "assist_pipeline/pipeline"
+_ANY_LANGUAGE = "*"
 # A language or a voice makes sense only with its engine, so each group changes as one.
 _GROUPS = (
     ("name",),
@@ -99,7 +100,8 @@ def _language_of(admin: Admin, platform: str, engine: str, language: str) -> str
         providers = admin.ask(f"{platform}/engine/list", language=language)["providers"]
         listed = {each["engine_id"]: each for each in providers}
     # An engine is not listed while its service is away.
-    return str((listed.get(engine, {}).get("supported_languages") or [language])[0])
+    matches = listed.get(engine, {}).get("supported_languages") or [language]
+    return _ANY_LANGUAGE if matches == _ANY_LANGUAGE else str(matches[0])
 
 
 def _updated(job: Job, found: Fields, wanted: Fields) -> Fields:

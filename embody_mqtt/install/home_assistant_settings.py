@@ -71,7 +71,7 @@ def plan_settings(job: Job, config: Config, path: Path, ends: Ends) -> Wyoming:
     job.plan.steps += ledger.steps()
     if ledger.file(path).changed:
         callers = ", ".join(wyoming.allow) or "this machine"
-        job.note(f"The address and the token are kept in {path}, which only you can read.")
+        job.note(f"The address and the token go into {path}, which only you can read.")
         job.note(f"The Wyoming port, {wyoming.place}, serves only {callers}.")
     return wyoming
 

@@ -11,6 +11,8 @@ from wyoming.info import Describe, Info
 from embody_mqtt.config import Config, chosen_config_path
 from embody_mqtt.config.wyoming import Wyoming
 from embody_mqtt.errors import ConfigError
+from embody_mqtt.install import hermes_bundle
+from embody_mqtt.install.hermes_home import HermesHome
 from embody_mqtt.install.home_assistant import plan_switch
 from embody_mqtt.install.home_assistant_admin import Admin
 from embody_mqtt.install.home_assistant_blueprints import plan_blueprints, plan_no_blueprints
@@ -49,6 +51,10 @@ def plan_setup(
     plan_pipeline(job, config, entry)
     plan_blueprints(job)
     plan_dashboard(job, config)
+    hermes = HermesHome.find()
+    if hermes.has_plugin() and not hermes_bundle.is_in(hermes.plugin(), hermes_bundle.build()):
+        # An older one refuses a file that has the `wyoming` section.
+        job.note("Hermes's plugin is out of date. Run `embody install hermes` before you restart Hermes.")
     return job.plan
 
 

@@ -4,19 +4,26 @@ import json
 import shutil
 from contextlib import contextmanager
 
-import yaml
 from playwright.sync_api import sync_playwright
 
-from tests.peers.home_assistant import ROOT
+from embody_mqtt.config.identity import Persona
+from embody_mqtt.home_assistant.dashboard import dashboard
 
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @contextmanager
 def open_dashboard(ha, persona):
-    cards = (ROOT / "ha_blueprints" / "dashboard.yaml").read_text().replace("assistant_", f"{persona}_")
+    entities = {each["unique_id"]: each["entity_id"] for each in ha.ws("config/entity_registry/list")}
+    cards = dashboard(Persona(id=persona, name=persona.capitalize()), entities, {})
     ha.ws("lovelace/dashboards/create", url_path=f"the-{persona}", title=persona.capitalize())
-    ha.ws("lovelace/config/save", url_path=f"the-{persona}", config=yaml.safe_load(cards))
+    ha.ws("lovelace/config/save", url_path=f"the-{persona}", config=cards)
+    with open_page(ha, f"the-{persona}") as page:
+        yield page
+
+
+@contextmanager
+def open_page(ha, path):
     login = {"access_token": ha.token, "expires": 2**50, "hassUrl": ha.url, "clientId": f"{ha.url}/"}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[_LOOPBACK_ONLY])
@@ -27,5 +34,5 @@ def open_dashboard(ha, persona):
         # Home Assistant would fetch these from its maker's servers.
         page.route("**/api/brands/**", lambda route: route.abort())
         page.add_init_script(f"localStorage.hassTokens = {json.dumps(json.dumps(login))}")
-        page.goto(f"{ha.url}/the-{persona}")
+        page.goto(f"{ha.url}/{path}")
         yield page
