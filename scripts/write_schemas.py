@@ -13,7 +13,7 @@ from embody_mqtt.protocol.timers import Timer
 
 FILE = Path(__file__).parents[1] / "docs" / "schemas.json"
 MODELS = {
-    "snapshot": messages.Snapshot,
+    "snapshot": messages.StoredSnapshot,
     "info": messages.Info,
     "reply": AnyReply,
     "event": messages.Event,

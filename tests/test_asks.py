@@ -15,6 +15,7 @@ from embody_mqtt.bus.client import Client
 from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.director import asks
 from embody_mqtt.errors import AskError
+from embody_mqtt.home_assistant import ask_box
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.report import Rank
 from tests.peers.embody import refusal
@@ -134,7 +135,7 @@ def test_an_ask_that_was_open_in_a_long_outage_gets_one_error(mosquitto):
 
 def test_an_agent_that_was_taken_for_dead_does_not_end_its_ask_again(mosquitto):
     with member(mosquitto.url) as run, agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
-        wait_until(lambda: run.is_directing)
+        wait_until(lambda: run.is_directing and ours.member.roster.best("ask") and run.roster.best("ask"))
         first = spy.wait_json("reply", id=spy.ask("a"))["id"]
         _, reply = ours.started.get(timeout=10)
         ours.call(lambda: (ours.member.link.drop("the Wi-Fi dropped", wait=60), reply.finish("late")))
@@ -148,6 +149,14 @@ def test_an_agent_that_was_taken_for_dead_does_not_end_its_ask_again(mosquitto):
         )
         spy.wait_json("reply", id=spy.ask("b"))
         assert [piece["final"] for piece in spy.pieces(first)] == [False, True]
+
+
+def test_the_dashboards_box_does_not_wait_for_ever_after_a_power_cut(mosquitto, monkeypatch):
+    monkeypatch.setattr(ask_box, "ACKNOWLEDGE_SECONDS", 0)
+    with Spy(mosquitto.port) as spy:
+        spy.send("answers/ask-box", {"id": "ask-box-1", "asked": "Rain?", "status": "asking"}, retain=True)
+        with member(mosquitto.url):
+            assert "went away" in spy.wait_json("answers/ask-box", status="failed", asked="Rain?")["text"]
 
 
 def test_a_deny_that_can_do_nothing_says_why(mosquitto):

@@ -31,7 +31,7 @@ from tests.peers.embody import embody
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.members import QUICK, config_for, member
 from tests.peers.pretend_node import PretendNode
-from tests.peers.scripted_model import REPLY
+from tests.peers.scripted_model import REPLY, shell
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -251,6 +251,8 @@ def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, 
         assert (
             ha.state("sensor.dead_state") == ha.state("binary_sensor.dead_agent_connected") == "unavailable"
         )
+        with Spy(home.broker.port, "", home.spy.login) as writer:
+            writer.send(next(iter(left_behind)), "", retain=True)
         ha.wait("sensor.minnie_state", "idle")
         ha.wait("number.other_desk_volume", "50")
         wait_until(lambda: ha.state("number.other_desk_brightness") is None, 30)
@@ -280,6 +282,16 @@ def test_real_hermes_alone_moves_the_sensors_and_answers_assist(home, tmp_path):
             return {row["state"] for row in rows}
 
         wait_until(lambda: {"thinking", "working"} <= history("state") and "terminal" in history("tool"))
+
+        # With default settings, a body may refuse what it may not approve.
+        victim = hermes.workspace / "precious"
+        victim.mkdir()
+        hermes.model.scripts["wipe"] = shell(f"rm -rf {victim}")
+        ha.call("text.set_value", entity_id="text.assistant_ask_box", value="go @wipe")
+        ha.wait("button.assistant_deny", "unknown", PATIENCE)
+        ha.call("button.press", entity_id="button.assistant_deny")
+        ha.wait("sensor.assistant_answer", "answered", PATIENCE)
+        assert ha.attributes("sensor.assistant_answer")["text"].endswith(REPLY) and victim.exists()
     ha.wait("sensor.assistant_state", "unavailable")
 
 
