@@ -16,7 +16,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping
 from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, SynthesizeStop
-from zeroconf import Zeroconf
+from zeroconf import ServiceBrowser, Zeroconf
 
 from embody_mqtt.app.serving import serving
 from embody_mqtt.config import Config
@@ -290,9 +290,20 @@ def test_one_port_offers_all_three_and_is_found(whole):
     assert [each.name for each in (*info.asr, *info.handle, *info.tts)] == ["Mini Me"] * 3
     assert not info.asr[0].requires_external_vad and info.tts[0].supports_synthesize_streaming
     assert findings(whole.config)[0].endswith("with the agent, a recogniser, a voice")
-    with Zeroconf(interfaces=["127.0.0.1"]) as zeroconf:
-        service = zeroconf.get_service_info(SERVICE, f"embody-port-test.{SERVICE}", 30_000)
-    assert (service.parsed_addresses(), service.port) == (["127.0.0.1"], whole.port)
+    names = set()
+
+    def ours():
+        services = [
+            zeroconf.get_service_info(SERVICE, each, 1000) for each in list(names) if "port-test" in each
+        ]
+        return next((each for each in services if each and each.port == whole.port), None)
+
+    with (
+        Zeroconf(interfaces=["127.0.0.1"]) as zeroconf,
+        ServiceBrowser(zeroconf, SERVICE, [lambda name, **_: names.add(name)]),
+    ):
+        service = wait_until(ours, 60)
+    assert service.parsed_addresses() == ["127.0.0.1"] and service.server != service.name
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Lets Home Assistant find the port by zeroconf."""
 
 import logging
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -68,8 +69,11 @@ class Beacon:
 
     def _announce(self, addresses: list[str]) -> None:
         """For as long as they are ours."""
+        port = self._settings.port
+        # The host needs a name of its own. Under the service's, a client can miss the address for good.
+        host = f"embody-{re.sub('[^0-9a-f]', '-', addresses[0])}-{port}.local."
         service = ServiceInfo(
-            SERVICE, f"{self._name}.{SERVICE}", self._settings.port, parsed_addresses=addresses
+            SERVICE, f"{self._name}.{SERVICE}", port, parsed_addresses=addresses, server=host
         )
         with Zeroconf(interfaces=addresses) as zeroconf:
             zeroconf.register_service(service, allow_name_change=True)
