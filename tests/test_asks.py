@@ -135,7 +135,7 @@ def test_an_ask_that_was_open_in_a_long_outage_gets_one_error(mosquitto):
 
 def test_an_agent_that_was_taken_for_dead_does_not_end_its_ask_again(mosquitto):
     with member(mosquitto.url) as run, agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
-        wait_until(lambda: run.is_directing and ours.member.roster.best("ask") and run.roster.best("ask"))
+        wait_until(lambda: run.is_directing)
         first = spy.wait_json("reply", id=spy.ask("a"))["id"]
         _, reply = ours.started.get(timeout=10)
         ours.call(lambda: (ours.member.link.drop("the Wi-Fi dropped", wait=60), reply.finish("late")))

@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -161,6 +162,7 @@ def test_no_control_says_ok_while_the_link_is_half_open(mosquitto):
         wait_until(lambda: face.http.get("/control/state").json()["node"])
         assert face.http.post("/control/ask", json={"text": "before", "id": "open"}).is_success
         brain.started.get(timeout=30)
+        face.member.timing = replace(face.member.timing, outage=0)
         mosquitto.process.send_signal(signal.SIGSTOP)
         with ThreadPoolExecutor(len(controls)) as pool:
             sent = [

@@ -28,7 +28,7 @@ def serve(broker, verify=True, agent=None, **face):
         base = httpx.URL(relay.server.link).copy_with(query=None)
         with httpx.Client(base_url=base, trust_env=False, verify=verify) as http:
             wait_until(lambda: relay.feed.snapshot)
-            yield SimpleNamespace(relay=relay, http=http, spy=spy)
+            yield SimpleNamespace(relay=relay, http=http, spy=spy, member=presence)
 
 
 def node(broker, name, *abilities):

@@ -66,7 +66,8 @@ def agent(broker, rank=Rank.CLI, sections=None, timing=STANDARD, **settings):
     AskQueue(made, Replies(made), brain).open()
     questions = Questions(made)
     with made:
-        wait_until(lambda: made.seen)
+        # An ask that comes before the broker has our ready report is refused.
+        wait_until(lambda: made.seen and getattr(made.roster.live.get(made.id), "ready", False))
         yield SimpleNamespace(
             member=made, call=made.loop.call, started=started, stops=stops, questions=questions
         )
