@@ -4,6 +4,7 @@ Lamps, players and the mute switch are stand-ins.
 People, the satellite and outages are states set by a test.
 """
 
+import json
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -121,6 +122,23 @@ def test_the_light_has_the_default_palette():
     assert variables["state_colours"] | variables["mood_colours"] == expected
 
 
+def test_each_picker_of_the_persona_offers_only_its_state(ha):
+    pickers = [
+        each["selector"]["entity"]["filter"]
+        for file in (Path(__file__).parents[1] / "ha_blueprints").glob("*/*.yaml")
+        for name, each in yaml.safe_load(file.read_text().replace("!input ", ""))["blueprint"][
+            "input"
+        ].items()
+        if name in ("persona", "state_sensor")
+    ]
+    assert pickers == [{"integration": "mqtt", "domain": "sensor", "device_class": "enum"}] * 9
+    assert [
+        each["entity_id"]
+        for each in ha.rest("/api/states")
+        if each["entity_id"].startswith("sensor.minnie") and each["attributes"].get("device_class") == "enum"
+    ] == [STATE]
+
+
 def test_lights_follow_the_persona_and_are_put_back_after_quick_changes(home, ha, become):
     light_desk_lamp(ha)
     automations = [mirror(ha, DESK_LAMP), mirror(ha, FLOOR_LAMP)]
@@ -155,6 +173,43 @@ def test_a_light_sits_out_a_blink_but_not_a_lasting_outage(ha, become):
     wait_colour(ha, DESK_LAMP, OWN_COLOUR)
 
 
+def test_a_light_stays_as_someone_set_it_and_dark_at_night(home, ha, become):
+    light_desk_lamp(ha)
+    automations = [mirror(ha, DESK_LAMP), mirror(ha, FLOOR_LAMP)]
+    become("thinking")
+    for lamp in (DESK_LAMP, FLOOR_LAMP):
+        wait_colour(ha, lamp, RGB["thinking"])
+    ha.call("light.turn_off", entity_id=DESK_LAMP)
+    # One of the persona's own colours, so only Home Assistant's record of who did it tells.
+    ha.call("light.turn_on", entity_id=FLOOR_LAMP, rgb_color=RGB["sad"])
+    ha.wait(DESK_LAMP, "off")
+    wait_colour(ha, FLOOR_LAMP, RGB["sad"])
+    become("working")
+    wait_for(lambda: [ha.state(f"scene.embody_before_{name}_lamp") for name in ("desk", "floor")], [None] * 2)
+    become("idle")
+    for automation in automations:
+        wait_done(ha, automation)
+    assert (ha.state(DESK_LAMP), ha.attributes(FLOOR_LAMP)["rgb_color"]) == ("off", RGB["sad"])
+
+    # The next turn borrows them again, until night mode begins.
+    become("thinking")
+    wait_colour(ha, DESK_LAMP, RGB["thinking"])
+    home.spy.send("cmd/sleep", "ON")
+    ha.wait(DESK_LAMP, "off")
+    wait_colour(ha, FLOOR_LAMP, RGB["sad"])
+    ha.call("automation.turn_off", entity_id=automations[1])
+    ha.call("light.turn_off", entity_id=FLOOR_LAMP)
+    ha.wait(FLOOR_LAMP, "off")
+    at_night = mirror(ha, FLOOR_LAMP, at_night=True)
+    become("working")
+    wait_colour(ha, FLOOR_LAMP, RGB["working"])
+    wait_done(ha, automations[0])
+    assert ha.state(DESK_LAMP) == "off"
+    home.spy.send("cmd/state", "away")
+    wait_done(ha, at_night)
+    ha.wait(FLOOR_LAMP, "off")
+
+
 def test_each_player_gets_its_own_volume_back_after_overlapping_turns(ha, become):
     automation = duck(ha, share=25, pause=0.5)
     for state in ("listening", "thinking", "speaking", "idle", "listening"):
@@ -183,8 +238,21 @@ def test_night_is_between_its_two_times(ha, starts, ends, expected):
     opposite = "off" if expected == "on" else "on"
     ha.call(f"switch.turn_{opposite}", entity_id=NIGHT)
     ha.wait(NIGHT, opposite)
-    ha.call("automation.trigger", entity_id=night(ha, clock(starts * HOUR), clock(ends * HOUR)))
+    night(ha, clock(starts * HOUR), clock(ends * HOUR))
     ha.wait(NIGHT, expected)
+
+
+def test_night_set_by_hand_stays_until_the_automation_is_switched_on_again(ha):
+    automation = night(ha, clock(-HOUR), clock(HOUR))
+    ha.wait(NIGHT, "on")
+    ran = ha.attributes(automation)["last_triggered"]
+    ha.call("switch.turn_off", entity_id=NIGHT)
+    ha.wait(NIGHT, "off")
+    ha.call("automation.reload")
+    assert (ha.attributes(automation)["last_triggered"], ha.state(NIGHT)) == (ran, "off")
+    ha.call("automation.turn_off", entity_id=automation)
+    ha.call("automation.turn_on", entity_id=automation)
+    ha.wait(NIGHT, "on")
 
 
 def test_night_starts_by_the_clock(ha):
@@ -202,9 +270,10 @@ def test_an_empty_house_sleeps_and_mutes_even_a_microphone_that_comes_late(ha):
     for person in people:
         put(ha, person, "home")
     automation = night(ha, "00:00:00", "00:00:00", people=people, mute_switches=[MUTE])
+    ran = wait_until(lambda: ha.attributes(automation)["last_triggered"], 30)
     put(ha, people[0], "not_home")
     put(ha, people[1], "unknown")
-    assert ha.attributes(automation)["last_triggered"] is None
+    assert ha.attributes(automation)["last_triggered"] == ran
     with outage(ha, MUTE):
         put(ha, people[1], "Work")
         ha.wait(NIGHT, "on")
@@ -246,37 +315,66 @@ def loses_its_pulse(ha):
 def test_the_watchdog_reports_what_lasts_and_ignores_a_blink(ha, become):
     path, brief = "automation/watchdog.yaml", {"milliseconds": 300}
     by_default = ha.use_blueprint(path, state_sensor=STATE)
+    ran = wait_until(lambda: ha.attributes(by_default)["last_triggered"], 30)
     ha.use_blueprint(path, state_sensor=STATE, offline_for=brief, stuck_for=brief)
     own = {"notification_id": "embody_watchdog_own", "message": "{{ problem }}"}
     alarm = [{"action": "persistent_notification.create", "data": own}]
-    ha.use_blueprint(path, state_sensor=STATE, offline_for=brief, stuck_for=brief, alarm=alarm)
+    all_clear = [
+        {"action": "persistent_notification.dismiss", "data": {"notification_id": "embody_watchdog_own"}}
+    ]
+    ha.use_blueprint(
+        path, state_sensor=STATE, offline_for=brief, stuck_for=brief, alarm=alarm, all_clear=all_clear
+    )
     with outage(ha, STATE):
         wait_for(lambda: set(alarms(ha)), {"Minnie is offline.", "offline"})
+    wait_for(lambda: alarms(ha), [])
     become("thinking")
     wait_for(lambda: set(alarms(ha)), {'Minnie is stuck in the state "thinking".', "stuck"})
     become("idle")
+    wait_for(lambda: alarms(ha), [])
     # A heartbeat may come before the outage has lasted.
     wait_until(lambda: loses_its_pulse(ha))
-    assert ha.attributes(by_default)["last_triggered"] is None
-    ha.call("persistent_notification.dismiss_all")
+    wait_for(lambda: alarms(ha), [])
+    assert ha.attributes(by_default)["last_triggered"] == ran
+
+
+def backdate(ha, automation):
+    """As if Home Assistant, which is stopped, had been so for a day."""
+    file = ha.folder / ".storage" / "core.restore_state"
+    stored = json.loads(file.read_text())
+    (state,) = (each["state"] for each in stored["data"] if each["state"]["entity_id"] == automation)
+    state["attributes"]["last_triggered"] = (datetime.now(UTC) - timedelta(days=1)).isoformat()
+    file.write_text(json.dumps(stored))
 
 
 def test_a_restart_leaves_nothing_borrowed_and_catches_up(home, ha, become):
     light_desk_lamp(ha)
     mirror(ha, DESK_LAMP)
     duck(ha, share=50)
-    night(ha, clock(-HOUR), clock(HOUR))
+    by_hand = night(ha, clock(-HOUR), clock(HOUR))
+    ha.wait(NIGHT, "on")
+    ran = ha.attributes(by_hand)["last_triggered"]
+    ha.call("switch.turn_off", entity_id=NIGHT)
+    ha.wait(NIGHT, "off")
+    late = night(ha, clock(-2 * HOUR), clock(-HOUR))
+    wait_until(lambda: ha.attributes(late)["last_triggered"], 30)
     gone = {"state_sensor": "sensor.gone", "offline_states": ["unknown"], "offline_for": {"seconds": 1}}
     ha.use_blueprint("automation/watchdog.yaml", **gone)
+    wait_for(lambda: alarms(ha), ["sensor.gone is offline."])
     become("listening")
     become("speaking")
     wait_colour(ha, DESK_LAMP, RGB["speaking"])
     wait_volumes(ha, 0.4, 0.2, 0.5)
     ha.stop()
     home.spy.send("cmd/state", "away")
+    home.spy.send("cmd/sleep", "ON")
+    home.spy.wait("sleep", "ON")
+    backdate(ha, late)
     ha.start()
     ha.wait_running()
-    ha.wait(NIGHT, "on")
+    # The night of `late` ended while Home Assistant was down. The other has missed nothing.
+    home.spy.wait("sleep", "OFF", 60)
+    assert ha.attributes(by_hand)["last_triggered"] == ran
     wait_colour(ha, DESK_LAMP, OWN_COLOUR)
     wait_volumes(ha, 0.8, 0.4, 0.5)
     wait_for(lambda: alarms(ha), ["sensor.gone is offline."])

@@ -10,9 +10,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from embody_mqtt.agent.approvals import Display
 from tests.peers.home_assistant import PASSWORD
 from tests.peers.members import agent
 from tests.peers.phone import phone
+from tests.peers.pretend_node import PretendNode
 from tests.peers.spy import Spy
 from tests.peers.waiting import wait_until
 
@@ -66,15 +68,74 @@ def test_assist_gives_the_answer_or_the_cause(home, pool):
     use(home, "automation/ask_from_assist")
     for question, end, words, spoken in [
         ("42", "finish", "1.50", "1.50"),
-        ("what's up", "finish", AWKWARD[0], AWKWARD[0]),
-        ("how", "finish", "# Go\n- **Run** `ls`, [see](https://example.org) 2 * 3", "Go\nRun ls, see 2 * 3"),
+        ("what's up", "finish", "It's {{ 1 }}.", None),
+        (
+            "how",
+            "finish",
+            "**Run** 2**3 🎉 at https://example.org/a\n\n| a | b |\n|---|---|\n| 1 | 2 |",
+            None,
+        ),
         ("do it", "finish", "", "Done."),
         ("why", "fail", "no credit", "The agent could not answer. (no credit)"),
     ]:
         answer = pool.submit(home.ha.converse, f"ask the agent {question}")
         text, reply = next_ask(home)
         on_agent(home, getattr(reply, end), words)
+        spoken = spoken or home.spy.wait_json(f"answers/{reply.ask.id}")["spoken"]
         assert (text, reply.ask.speak, answer.result()) == (question, False, spoken)
+        assert not any(mark in spoken for mark in ("23", "🎉", "https", "|", "**Run"))
+
+
+def test_assist_reads_out_a_question_and_the_next_sentence_answers_it(home, pool):
+    use(home, "automation/ask_from_assist", how_to_reply="Well?", patience=30)
+    given = SimpleQueue()
+
+    def says(words):
+        return pool.submit(home.ha.converse, f"ask the agent {words}")
+
+    answer = says("paint it")
+    reply = next_ask(home)[1]
+    try:
+        with asking(home, "choice", "Which colour?", ["Red", "Blue"], given.put, 60):
+            assert answer.result() == "Which colour? Red, Blue. Well?"
+            answer = says("red")
+            assert given.get(timeout=20) == "Red"
+        with asking(home, "choice", "How many coats?", [], given.put, 60):
+            assert answer.result() == "How many coats? Well?"
+            answer = says("2")
+            assert given.get(timeout=20) == "2"
+    finally:
+        on_agent(home, reply.finish, "Painted.")
+    assert answer.result() == "Painted."
+
+    # Nobody at Assist has heard this one, so their words are not taken for the reply.
+    home.spy.ask("make tea", speak=False)
+    reply = next_ask(home)[1]
+    try:
+        with asking(home, "choice", "Milk?", [], given.put, 60):
+            home.ha.wait("binary_sensor.minnie_needs_attention", "on")
+            assert says("what is new").result() == "First, the agent has a question. Milk? Well?"
+            assert (says("no").result(), given.get(timeout=20)) == ("Done.", "no")
+    finally:
+        on_agent(home, reply.finish)
+    assert len(home.spy.all("cmd/ask")) == 2
+    assert not [each for each in home.ha.rest("/api/states") if "embody_told" in each["entity_id"]]
+
+
+def test_an_ask_that_times_out_on_a_person_says_so_or_lets_go(home):
+    use(home, "automation/ask_from_assist", patience=1)
+    script = use(home, "script/ask", patience=1)
+    on_agent(home, lambda: home.agent.member.update(state="waiting"))
+    try:
+        home.ha.wait(PERSONA, "waiting")
+        assert run(home, script, question="hi")["error"] == "timeout"
+        assert home.spy.answer(next_ask(home)[1].ask.id)["stopped"]
+        spoken = home.ha.converse("ask the agent hi")
+        on_agent(home, next_ask(home)[1].finish)
+    finally:
+        on_agent(home, lambda: home.agent.member.update(state="idle"))
+        home.ha.wait(PERSONA, "idle")
+    assert spoken == "The agent is waiting for someone to approve or answer something."
 
 
 def test_a_silent_agent_times_out(home, pool):
@@ -154,15 +215,50 @@ def test_the_ask_script_returns_errors(home, pool):
     assert answer.result() == {"text": "", "error": "no credit"}
 
 
-def test_announce_keeps_text_as_it_is(home):
+@contextmanager
+def speaker(home, node):
+    with PretendNode(home.url("embody"), node, ("speak",), config=home.sections):
+        home.spy.wait(f"nodes/{node}/status", "online")
+        wait_until(lambda: home.ha.state(f"binary_sensor.minnie_{node}_speaking"), 30)
+        yield
+    home.spy.wait(f"nodes/{node}/status", "offline")
+    # The other tests share this Home Assistant.
+    home.spy.client.publish(f"homeassistant/device/embody_minnie/{node}/config", "", qos=1, retain=True)
+    home.ha.wait(f"binary_sensor.minnie_{node}_speaking", None)
+
+
+def test_announce_keeps_text_as_it_is_and_tells_what_became_of_it(home):
     script = use(home, "script/announce", quiet_from="00:00:00", quiet_until="00:00:00")
-    for text in AWKWARD:
-        assert run(home, script, message=text) == {"result": "sent"}
-    home.ha.call(script, message="Tea", mood="happy", room="101")
-    assert heard(home, "cmd/say", len(AWKWARD) + 1) == [
-        *({"text": text, "urgent": False, "mood": None, "node": None} for text in AWKWARD),
-        {"text": "Tea", "urgent": False, "mood": "happy", "node": "101"},
-    ]
+
+    def refusal(**fields):
+        outcome = run(home, script, **{"message": "Tea", **fields})
+        assert outcome["result"] == "refused"
+        return outcome["error"]
+
+    with speaker(home, "101"):
+        for text in AWKWARD:
+            assert run(home, script, message=text) == {"result": "sent"}
+        assert run(home, script, message="Tea", mood="neutral", room=" 101 ") == {"result": "sent"}
+        said = heard(home, "cmd/say", len(AWKWARD) + 1)
+        assert len({each.pop("id") for each in said}) == len(said)
+        assert said == [
+            *({"text": text, "urgent": False, "mood": None, "node": None} for text in AWKWARD),
+            {"text": "Tea", "urgent": False, "mood": "neutral", "node": "101"},
+        ]
+        assert "attic is not connected" in refusal(room="attic")
+        home.spy.send("cmd/sleep", "ON")
+        try:
+            home.spy.wait("sleep", "ON")
+            assert run(home, script, message="Tea") == {"result": "quiet"}
+            assert run(home, script, message="Fire", urgent=True) == {"result": "sent"}
+        finally:
+            home.spy.send("cmd/sleep", "OFF")
+            home.spy.wait("sleep", "OFF")
+    assert "no node can speak" in refusal()
+    assert refusal(message=" ") == "the message is empty"
+    assert refusal(message="é" * 16385) == "the message is longer than 32 KiB"
+    assert "not a node's id" in refusal(room="the kitchen")
+    assert "not one of neutral, happy" in refusal(mood="cross")
 
 
 # Hours from now. Each span comes both ways round, so two of them always cross midnight.
@@ -173,7 +269,8 @@ def test_in_quiet_hours_only_the_urgent_is_announced(home, start, end, is_quiet)
     now = datetime.now(ZoneInfo(home.ha.ws("get_config")["time_zone"]))
     start, end = (f"{now + timedelta(hours=hours):%H:%M:%S}" for hours in (start, end))
     script = use(home, "script/announce", quiet_from=start, quiet_until=end)
-    assert run(home, script, message="Tea") == {"result": "quiet" if is_quiet else "sent"}
+    # This house has no speaker.
+    assert run(home, script, message="Tea")["result"] == ("quiet" if is_quiet else "refused")
     run(home, script, message="Fire", urgent=True)
     home.spy.wait_json("cmd/say", text="Fire", urgent=True)
     assert len(home.spy.all("cmd/say")) == (1 if is_quiet else 2)
@@ -269,7 +366,8 @@ def test_a_phone_offers_approve_only_for_a_command_that_it_shows_whole(home, pho
             ["Approve", "Deny"],
         ),
         (("approval", "x" * 301, resolve, 60), f"Too long to approve here: {'x' * 299}…", ["Deny"]),
-        (("choice", "Which?", ["tea", "milk"], resolve, 60), "Waiting: Which? (tea, milk)", []),
+        (("approval", Display("Not shown", False), resolve, 60), "Waiting: Not shown", ["Deny"]),
+        (("choice", "Which?", ["tea", "deny"], resolve, 60), "Waiting: Which? (tea, deny)", []),
         (("notice", "command_dnd"), "Waiting: command_dnd", []),
     ]:
         with asking(home, *question):
@@ -278,6 +376,11 @@ def test_a_phone_offers_approve_only_for_a_command_that_it_shows_whole(home, pho
         assert push["message"] == message
         buttons = [(each["title"], each["authenticationRequired"]) for each in push["data"]["actions"]]
         assert buttons == [(title, "true") for title in titles]
+    given = SimpleQueue()
+    with asking(home, "approval", Display("Not shown", False), given.put, 60):
+        mine.press(mine.next()["data"]["actions"][0]["action"])
+        assert given.get(timeout=20) == "deny"
+        assert_cleared(mine)
 
 
 def test_a_phone_hears_of_failures_and_long_tasks(home, phones):

@@ -2,7 +2,7 @@ blueprint:
   name: "Embody: night and presence"
   description: >-
     Turns night mode on at night and while nobody is home, and can mute microphones with it.
-    A switch that you flip by hand stays so until the next such change, or a restart.
+    A switch that you flip by hand stays so until the next such change.
   domain: automation
   input:
     night_switch:
@@ -55,13 +55,35 @@ triggers:
     value_template: "{{ people | select('is_state', 'home') | list != [] }}"
   - trigger: homeassistant
     event: start
-    id: start
+    id: catch_up
+  # Any automation was saved, perhaps this one.
+  - trigger: event
+    event_type: automation_reloaded
+    id: saved
+  # This one was switched on. `this` is none while it is being created.
+  - trigger: template
+    value_template: "{{ this is not none and is_state(this.entity_id, 'on') }}"
+    id: saved
 
 variables:
   night_switch: !input night_switch
   night_starts: !input night_starts
   night_ends: !input night_ends
   mute_switches: !input mute_switches
+  cause: "{{ trigger.id | default('') }}"
+
+conditions:
+  - alias: A restart, or the saving of another automation, leaves alone what was set by hand
+    condition: template
+    value_template: >-
+      {% set ran = state_attr(this.entity_id, 'last_triggered') %}
+      {% if not ran %} True
+      {% elif cause == 'saved' %} {{ ran < states[this.entity_id].last_changed }}
+      {% elif cause == 'catch_up' %}
+        {% set starts, ends, day = today_at(night_starts), today_at(night_ends), timedelta(days=1) %}
+        {{ starts != ends and ran < [starts, ends, starts - day, ends - day] | select('le', now()) | max }}
+      {% else %} True
+      {% endif %}
 
 actions:
   # A call to an unavailable switch is lost, so each one is set when it is there.
@@ -73,8 +95,8 @@ actions:
         {{ starts <= now() < ends if starts <= ends else not ends <= now() < starts }}
       is_quiet: "{{ is_night or all_out }}"
       pending: "{{ [night_switch] + mute_switches }}"
-  - alias: A restart by day does not open a microphone that was muted by hand
-    condition: "{{ is_quiet or is_state(night_switch, 'on') or trigger.id | default('') != 'start' }}"
+  - alias: Catching up by day does not open a microphone that was muted by hand
+    condition: "{{ is_quiet or is_state(night_switch, 'on') or cause not in ['catch_up', 'saved'] }}"
   - repeat:
       while: "{{ pending != [] }}"
       sequence:

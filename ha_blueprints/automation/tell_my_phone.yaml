@@ -146,6 +146,8 @@ actions:
           - variables:
               is_apple: "{{ device_attr(phone, 'manufacturer') == 'Apple' }}"
               is_approval: "{{ question.kind == 'approval' and question.answerable }}"
+              # A command that bodies may not approve comes as a notice, and may still be denied.
+              can_deny: "{{ is_approval or (question.kind == 'notice' and 'deny' in question.choices) }}"
               # Nobody may approve what a notification cuts short.
               fits: "{{ question.text | length <= 300 and question.text.splitlines() | length <= 5 }}"
           - domain: mobile_app
@@ -170,4 +172,4 @@ actions:
                 {% set prefix = topic ~ ' ' ~ question.id %}
                 {% set approve = {'action': prefix ~ ' approve', 'title': 'Approve', 'authenticationRequired': unlock} %}
                 {% set deny = {'action': prefix ~ ' deny', 'title': 'Deny', 'authenticationRequired': unlock} %}
-                {{ [] if not is_approval else [approve, deny] if fits else [deny] }}
+                {{ [approve, deny] if is_approval and fits else [deny] if can_deny else [] }}

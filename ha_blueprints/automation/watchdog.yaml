@@ -1,6 +1,8 @@
 blueprint:
   name: "Embody: watchdog"
-  description: Tells you when the persona is offline, has no agent, or stays in one state for too long.
+  description: >-
+    Tells you when the persona is offline, has no agent, or stays in one state for too long.
+    Its notification goes when the persona recovers.
   domain: automation
   input:
     state_sensor:
@@ -46,6 +48,12 @@ blueprint:
             message: "{{ message }}"
       selector:
         action:
+    all_clear:
+      name: Actions on recovery
+      description: They can use the same variables.
+      default: []
+      selector:
+        action:
 
 mode: parallel
 
@@ -55,10 +63,9 @@ trigger_variables:
 
 triggers:
   - trigger: template
-    value_template: >-
-      {% set pulse = device_entities(device_id(state_sensor) or '') | select('search', '_alive$') | list %}
-      {{ states(state_sensor) in offline_states
-         or pulse | map('states') | select('in', offline_states) | list | count > 0 }}
+    value_template: &is_offline >-
+      {% set pulse = device_entities(device_id(state_sensor) or '') | select('search', '_alive(_[0-9]+)?$') | list %}
+      {{ ([state_sensor] + pulse) | map('states') | select('in', offline_states) | list != [] }}
     for: !input offline_for
   - trigger: state
     entity_id: !input state_sensor
@@ -69,23 +76,50 @@ triggers:
   - trigger: homeassistant
     event: start
     id: start
+  - trigger: event
+    event_type: automation_reloaded
+    id: saved
+
+variables:
+  cause: "{{ trigger.id | default('') }}"
+  is_offline: *is_offline
+  stuck_in: "{{ states(state_sensor) if cause == 'stuck' else '' }}"
+
+conditions:
+  - alias: Of all the automations that are saved, only this one counts
+    condition: template
+    value_template: >-
+      {% set ran = state_attr(this.entity_id, 'last_triggered') %}
+      {{ cause != 'saved' or not ran or ran < states[this.entity_id].last_changed }}
+  - alias: A dead persona's last state is not a second problem
+    condition: template
+    value_template: "{{ not (cause == 'stuck' and is_offline) }}"
 
 actions:
-  - if:
-      - condition: trigger
-        id: start
+  - if: "{{ cause in ['start', 'saved'] }}"
     then:
-      - wait_template: "{{ states(state_sensor) not in offline_states }}"
+      - wait_template: &has_recovered >-
+          {% set pulse = device_entities(device_id(state_sensor) or '') | select('search', '_alive(_[0-9]+)?$') | list %}
+          {{ ([state_sensor] + pulse) | map('states') | select('in', offline_states) | list == []
+             and states(state_sensor) != stuck_in }}
         timeout: !input offline_for
       - if: "{{ wait.completed }}"
         then:
+          # Saving this automation ends the run that would have done it.
+          - &dismiss
+            action: persistent_notification.dismiss
+            data:
+              notification_id: "embody_watchdog_{{ state_sensor }}"
           - stop: The persona is online
   - variables:
-      problem: "{{ 'stuck' if trigger.id | default('') == 'stuck' else 'offline' }}"
+      problem: "{{ 'stuck' if cause == 'stuck' else 'offline' }}"
       message: >-
         {% set name = device_name(state_sensor) or state_sensor %}
-        {% if problem == 'stuck' %} {{ name }} is stuck in the state "{{ states(state_sensor) }}".
+        {% if problem == 'stuck' %} {{ name }} is stuck in the state "{{ stuck_in }}".
         {% elif is_state(state_sensor, 'away') %} {{ name }} has no agent.
         {% else %} {{ name }} is offline.
         {% endif %}
   - sequence: !input alarm
+  - wait_template: *has_recovered
+  - *dismiss
+  - sequence: !input all_clear

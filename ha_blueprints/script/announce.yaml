@@ -2,7 +2,7 @@ blueprint:
   name: Announce
   description: >-
     A script that has the persona say something. In quiet hours only urgent messages are sent.
-    It returns `result`: `sent`, `quiet` or `offline`.
+    It returns `result`: `sent`, `quiet`, `offline`, `unconfirmed`, or `refused` with the cause in `error`.
   domain: script
   homeassistant:
     min_version: 2025.4.0
@@ -43,7 +43,7 @@ fields:
     name: Mood
     selector:
       select:
-        options: [neutral, happy, excited, loving, playful, curious, sad, surprised, concerned]
+        options: &moods [neutral, happy, excited, loving, playful, curious, sad, surprised, concerned]
   room:
     name: Room
     description: A node's id, such as kitchen. Without it, the default node speaks.
@@ -54,6 +54,7 @@ variables:
   persona: !input persona
   quiet_from: !input quiet_from
   quiet_until: !input quiet_until
+  moods: *moods
 
 sequence:
   - variables:
@@ -62,16 +63,36 @@ sequence:
       is_quiet: >-
         {% set start, end = today_at(quiet_from), today_at(quiet_until) %}
         {{ start <= now() < end if start <= end else not end <= now() < start }}
-      outcome:
-        result: "{{ 'offline' if not topic else 'quiet' if is_quiet and not is_urgent else 'sent' }}"
-  - if: "{{ outcome.result == 'sent' }}"
+      say_id: "ha-{{ context.id }}-{{ now().strftime('%H%M%S%f') }}"
+      # The persona could not read such a command, and so could not answer it.
+      mistake: >-
+        {% set text, node = message | default('') | string, room | default('', true) | string | trim %}
+        {% if not text | trim %} the message is empty
+        {% elif text.encode() | length > 32768 %} the message is longer than 32 KiB
+        {% elif node is not match('[A-Za-z0-9_-]{0,64}$') %} the room is not a node's id, such as kitchen
+        {% elif mood | default('neutral', true) | lower not in moods %} the mood is not one of {{ moods | join(', ') }}
+        {% endif %}
+      outcome: >-
+        {{ {'result': 'refused', 'error': mistake} if mistake else {'result': 'offline'} if not topic
+           else {'result': 'quiet'} if is_quiet and not is_urgent else none }}
+  - if: "{{ outcome is none }}"
     then:
       - action: mqtt.publish
         data:
           topic: "{{ topic }}/cmd/say"
           qos: 1
           payload: >-
-            {{ {'text': message | string, 'urgent': is_urgent, 'mood': mood | default(none, true),
-                'node': room | default('') | string or none} | to_json }}
+            {{ {'id': say_id, 'text': message | string, 'urgent': is_urgent, 'mood': mood | default(none, true),
+                'node': room | default('', true) | string | trim or none} | to_json }}
+      # Retained, and so not missed. A director from an earlier release gives no answer.
+      - wait_for_trigger:
+          - trigger: mqtt
+            topic: "{{ topic }}/answers/{{ say_id }}"
+        timeout: 5
+      - variables:
+          outcome: >-
+            {% set error = wait.completed and wait.trigger.payload_json.error %}
+            {{ {'result': 'unconfirmed'} if not wait.completed else {'result': 'sent'} if not error
+               else {'result': 'quiet'} if error.startswith('night mode') else {'result': 'refused', 'error': error} }}
   - stop: Finished
     response_variable: outcome

@@ -78,6 +78,16 @@ sequence:
            or not (wait.trigger.payload_json.error or '').startswith('the agent is busy') }}
   # One template for the whole mapping: on its own, a text such as 42 would become a number.
   - variables:
-      answer: "{{ wait.trigger.payload_json if wait.trigger else {'text': '', 'error': 'timeout'} }}"
+      answer: >-
+        {{ {'text': wait.trigger.payload_json.text, 'error': wait.trigger.payload_json.error} if wait.trigger
+           else {'text': '', 'error': 'timeout'} }}
+  - alias: A question that nobody answers would hold up every later ask
+    if: "{{ not wait.trigger and is_state(persona, 'waiting') }}"
+    then:
+      - action: mqtt.publish
+        data:
+          topic: "{{ topic }}/cmd/stop"
+          qos: 1
+          payload: "{{ {'id': ask_id} | to_json }}"
   - stop: Asked
     response_variable: answer
