@@ -188,7 +188,8 @@ class Member(Membership):
             self._director.resign()
             self._mirror.show_own(None)
         self._refresh()
-        members = [(id_, each.ready, each.node, each.abilities) for id_, each in self.roster.live.items()]
+        live = self.roster.live.items()
+        members = [(id_, each.ready, each.node, each.room_name, each.abilities) for id_, each in live]
         if members != self._members:
             self._members = members
             for action in self.when_members_change:

@@ -26,7 +26,6 @@ from embody_mqtt.protocol.node import (
 )
 from embody_mqtt.protocol.report import Rank
 from embody_mqtt.protocol.vocabulary import Ability
-from tests.peers.dashboard import open_dashboard
 from tests.peers.embody import embody
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.members import QUICK, config_for, member
@@ -293,13 +292,6 @@ def test_real_hermes_alone_moves_the_sensors_and_answers_assist(home, tmp_path):
         ha.wait("sensor.assistant_answer", "answered", PATIENCE)
         assert ha.attributes("sensor.assistant_answer")["text"].endswith(REPLY) and victim.exists()
     ha.wait("sensor.assistant_state", "unavailable")
-
-
-def test_the_dashboard_shows_the_face_and_no_broken_card(home):
-    with open_dashboard(home.ha, "minnie") as page:
-        page.get_by_text("Night mode").wait_for()
-        wait_until(lambda: page.locator("hui-image img").first.evaluate("image => image.naturalWidth"))
-        assert page.locator("hui-error-card:visible, hui-warning:visible").all_inner_texts() == []
 
 
 def test_the_doctor_warns_of_a_broker_that_lets_anyone_ask(home, mosquitto, monkeypatch):

@@ -204,6 +204,13 @@ def test_another_home_gets_all_that_the_agent_needs(tmp_path):
     assert [file for file in contents(moved) if ".bak" not in file.name] == []
 
 
+def test_the_plugin_gets_no_address_or_token_of_home_assistant(home):
+    write(default_config_path(), "home_assistant: {url: 'ha.example', token: secret, last_reply: true}\n")
+    install(mqtt_url="mqtt://broker.example")
+    written = (home / "embody-mqtt/config.yaml").read_text()
+    assert "last_reply: true" in written and "token" not in written and "ha.example" not in written
+
+
 def test_a_repeat_follows_this_machine_but_keeps_edits_and_the_given_url(home):
     machine = write(default_config_path(), "persona: {name: One}\nface: {theme: first, mood_hold: 3}\n")
     install(mqtt_url="mqtt://agent:secret@broker.example")

@@ -45,10 +45,10 @@ class KeptAnswers:
 
     def _answer(self, reply: Reply) -> KeptAnswer:
         # Loaded here, since most members never need it, and Hermes must start fast.
-        from embody_mqtt.speech.reading import spoken_sentences
+        from embody_mqtt.speech.reading import joined, spoken_sentences
 
         text, voice = reply.kept or "", self._member.config.voice
-        spoken = " ".join(spoken_sentences(text, block=voice.block, language=voice.language))
+        spoken = joined(spoken_sentences(text, block=voice.block, language=voice.language))
         return KeptAnswer(
             text=text,
             error="stopped" if reply.stopped else reply.error,

@@ -16,7 +16,7 @@ _AGENT_KEYS = (
     ("mqtt", "root"),
     ("persona",),
     ("agent",),
-    ("home_assistant",),
+    *(("home_assistant", key) for key in ("enabled", "discovery_prefix", "last_reply")),
     ("voice", "speak_platforms"),
     ("voice", "block"),
     ("voice", "language"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
-from embody_mqtt.protocol.report import Rank, Report
+from embody_mqtt.protocol.report import AgentVoice, Rank, Report
 from embody_mqtt.protocol.vocabulary import Ability
 
 
@@ -75,6 +75,11 @@ class Roster:
         if node and node not in nodes:
             return None
         return next((name for name in (node, *self.default_nodes(), *able) if name in able), None)
+
+    def agent_voice(self) -> AgentVoice | None:
+        """The voice of the best member that has one."""
+        reports = sorted(self.live.values(), key=lambda report: -report.rank)
+        return next((each.voice for each in reports if each.voice and each.voice.provider), None)
 
     def default_nodes(self) -> list[str]:
         """Taken from the reports, so that machines whose files differ still agree."""

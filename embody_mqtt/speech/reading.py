@@ -20,6 +20,11 @@ def spoken_sentences(text: str, *, block: bool = False, language: str = "en") ->
     return segmenter.feed(text) + segmenter.finish()
 
 
+def joined(sentences: list[str]) -> str:
+    """One with no stop, such as an item of a list, ends its line, so that a voice pauses there."""
+    return "".join(each + ("\n" if each[-1:].isalnum() else " ") for each in sentences).rstrip()
+
+
 def _block_sentences(text: str, language: str) -> list[str]:
     _, opened, rest = "".join(without_reasoning([text])).rpartition(_OPEN)
     inside, closed, after = rest.partition(_CLOSE)

@@ -4,14 +4,10 @@ from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from embody_mqtt.speech.reading import joined
 from embody_mqtt.transports.wyoming.satellites import Satellite
 
 _QUESTION_MARKS = ("?", "？", "؟")
-
-
-def joined(sentences: list[str]) -> str:
-    """One with no stop, such as an item of a list, ends its line, so that a voice pauses there."""
-    return "".join(each + ("\n" if each[-1:].isalnum() else " ") for each in sentences).rstrip()
 
 
 class Answer(NamedTuple):

@@ -18,7 +18,8 @@ from embody_mqtt.protocol.messages import Question, QuestionKind
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.protocol.wire import Id, fresh_id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
-from embody_mqtt.transports.wyoming.assistant_call import Answer, Call, joined
+from embody_mqtt.speech.reading import joined
+from embody_mqtt.transports.wyoming.assistant_call import Answer, Call
 from embody_mqtt.transports.wyoming.satellites import Satellite
 
 # Satellites have been seen to give up after about half a minute. Home Assistant itself waits 300 s.

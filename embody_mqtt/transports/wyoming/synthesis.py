@@ -97,8 +97,7 @@ class Voice:
 
     def _inherit(self) -> None:
         """The agent's voice is kept when it leaves, so that the persona sounds the same."""
-        reports = sorted(self._member.roster.live.values(), key=lambda report: -report.rank)
-        if voice := next((each.voice for each in reports if each.voice and each.voice.provider), None):
+        if voice := self._member.roster.agent_voice():
             self._tts.inherit(voice)
 
 

@@ -256,8 +256,7 @@ class Speaker:
 
     def _inherit_voice(self) -> None:
         """It is kept when the agent leaves, so that the persona sounds the same."""
-        reports = sorted(self._node.member.roster.live.values(), key=lambda report: -report.rank)
-        if voice := next((each.voice for each in reports if each.voice and each.voice.provider), None):
+        if voice := self._node.member.roster.agent_voice():
             self._tts.inherit(voice)
 
     def _make_sound(self) -> None:
