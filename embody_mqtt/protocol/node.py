@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from embody_mqtt.protocol.commands import Command, Switch
 from embody_mqtt.protocol.vocabulary import Ability
-from embody_mqtt.protocol.wire import Message, Seconds, Text, Word
+from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, Word
 
 # How long a `watch` keeps the microphone's level coming.
 WATCH_SECONDS = 10
@@ -39,6 +39,8 @@ class Level(Message):
     visemes: Annotated[tuple[Viseme, ...], Field(max_length=500)] | None = None
     step: Annotated[float, Field(ge=0.005, le=1)] = 0.02
     delay: Annotated[float, Field(ge=-1, le=10)] = 0
+    # From the first value to the end of the sentence, in seconds, once the engine has made all of it.
+    left: Seconds | None = None
     # The speech was cut off: forget what is still to come.
     stop: bool = False
     # The microphone, as shares of full scale.
@@ -51,6 +53,49 @@ class Level(Message):
 
 class Caption(Message):
     text: Text
+    # On `said`: how long the sentence will sound, if the engine has made all of it.
+    seconds: Seconds | None = None
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude_none=True)
+
+
+class TurnStage(StrEnum):
+    """Where a spoken turn's time goes, in order. Each begins where the one before it ends."""
+
+    END_OF_TURN = "end_of_turn"
+    TRANSCRIPTION = "transcription"
+    FIRST_WORDS = "first_words"
+    FIRST_SOUND = "first_sound"
+
+
+class Dropped(StrEnum):
+    """Why nothing came of what a room heard. The words are shown to people as they are."""
+
+    NO_SPEECH = "nobody spoke"
+    NOT_UNDERSTOOD = "no words were understood"
+    FILLER = "it was only a filler, such as um"
+    ECHO = "it was an echo of the persona's own voice"
+    OTHER_ROOM = "another room took the wake word"
+    MUTED = "the microphone was muted"
+    NO_MICROPHONE = "the microphone did not work"
+    RECOGNISER_FAILED = "the recogniser failed"
+    STOPPED = "the listening was stopped"
+    NO_AGENT = "no agent took it"
+    WENT_ON = "the speaker went on"
+
+
+class TurnNote(Message):
+    """What a node knows of a spoken turn. Notes with the same id merge."""
+
+    # The id of the ask, or of the reply where no agent was asked. None if it came to neither.
+    id: Id | None = None
+    text: Text = ""
+    # Seconds by `TurnStage`. These are plain words, as is `dropped`, so that a newer node can add some.
+    timings: Annotated[dict[Label, Seconds], Field(max_length=16)] = {}
+    dropped: Label | None = None
+    # The id of the first half of this sentence, which went out before the speaker went on.
+    replaces: Id | None = None
 
 
 class Rgb(Message):

@@ -28,6 +28,7 @@ LEVEL = "level"
 HEARD = "heard"
 SAID = "said"
 WAKE = "wake"
+TURN = "turn"
 
 ANY = "+"
 

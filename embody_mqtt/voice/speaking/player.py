@@ -43,6 +43,11 @@ class Sentence:
     def unsent(self) -> list[Clip]:
         return self.clips[len(self.starts) :]
 
+    def seconds_from(self, number: int) -> float | None:
+        """From the start of that clip to the end. None while the engine may give more."""
+        samples = sum(len(clip.samples) for clip in self.clips[number:])
+        return round(samples / self.rate, 3) if self.is_whole else None
+
 
 class Audience(Protocol):
     def on_speaking(self, is_speaking: bool) -> None: ...

@@ -162,15 +162,15 @@ class Speaker:
     def on_clip(self, sentence: Sentence, number: int, delay: float) -> None:
         utterance, clip = sentence.utterance, sentence.clips[number]
         utterance.has_sounded = True
+        left = sentence.seconds_from(number)
         if sentence.text and not number:
-            self._node.publish(topics.SAID, Caption(text=sentence.text))
+            self._node.publish(topics.SAID, Caption(text=sentence.text, seconds=left))
         if utterance.mood:
             self._node.member.feel(utterance.mood)
             utterance.mood = None
         level = {"mouth": clip.mouth, "step": STEP_SECONDS, "delay": round(max(delay, -1), 3)}
-        self._node.publish(
-            topics.LEVEL, Level.of(level | ({"visemes": clip.visemes} if clip.visemes else {}))
-        )
+        known = {name: value for name, value in (("visemes", clip.visemes), ("left", left)) if value}
+        self._node.publish(topics.LEVEL, Level.of(level | known))
 
     def on_end(self, utterance: Utterance) -> None:
         self._queue.forget(utterance)
