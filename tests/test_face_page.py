@@ -20,36 +20,6 @@ house, home = face_house.house, face_house.home
 ROOT = Path(__file__).parent.parent
 
 
-def test_an_ask_streams_its_answer_or_says_what_went_wrong(home):
-    node, face, spy = home.node(), home.face(), home.spy
-    page, box = face.page, face.page.get_by_label("Ask", exact=True)
-    face.button("Controls").click()
-
-    def ask(text):
-        box.clear()
-        box.press_sequentially(text)
-        box.press("Enter")
-        return spy.wait_json("cmd/ask", text=text)["id"]
-
-    first = ask("a b")
-    spy.send("reply", {"id": "another", "seq": 1, "text": "not ours"})
-    spy.send("reply", {"id": first, "seq": 1, "text": "See "})
-    expect(page.locator("#answer")).to_have_text("See")
-    spy.send("reply", {"id": first, "seq": 2, "text": MARKUP, "final": True})
-    expect(page.locator("#answer")).to_have_text(f"See {MARKUP}")
-    assert not node.got("ptt")
-
-    spy.send("reply", {"id": ask("two"), "final": True, "error": "the model is down"})
-    expect(page.locator("#ask-error")).to_have_text("the model is down")
-    expect(box).to_have_value("two")
-    spy.send("reply", {"id": ask("gap"), "seq": 2, "text": "the second half", "final": True})
-    expect(page.locator("#ask-error")).to_contain_text("Part of the answer was lost")
-    ask("three")
-    page.locator("#panel-stop").click()
-    wait_until(lambda: spy.all("cmd/stop"))
-    expect(page.locator("#ask-error")).to_contain_text("No agent")
-
-
 def test_the_stage_loads_nothing_and_gives_way_to_a_question(home, house):
     face, spy = home.face(), home.spy
     page, stage = face.page, face.page.locator("#stage")

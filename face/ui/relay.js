@@ -10,7 +10,7 @@ import { currentToken, keepToken } from "./pairing.js";
 const SILENCE_MS = 5000;
 const RETRY_MS = 1000;
 const OF_ROOM = /** @type {const} */ (["room", "microphone", "audio", "flush", "gain"]);
-const OF_TALK = /** @type {const} */ (["heard", "said", "reply", "speech"]);
+const OF_TALK = /** @type {const} */ (["heard", "said", "reply", "speech", "turn", "history"]);
 const NAMED = /** @type {const} */ (["controls", "timers", "touched", "refused", ...OF_TALK, ...OF_ROOM]);
 /** An unnamed frame is known by a field. */
 const UNNAMED = /** @type {const} */ ([
@@ -27,6 +27,7 @@ let wantsSpeech = false;
 let claim = null;
 /** The node that the relay made of this tab. @type {string | undefined} */
 let ownNode;
+let awaitsAnswer = false;
 let wasRefused = false;
 let hangUp = () => {};
 
@@ -85,8 +86,15 @@ export function claimRoom(fields) {
 
 export const reconnect = () => hangUp();
 
-/** A hidden page gives its stream back, unless it speaks or is a room. */
-const rests = () => document.hidden && !wantsSpeech && !claim;
+/** @param {boolean} awaited */
+export function awaitAnswer(awaited) {
+  const ended = awaitsAnswer && !awaited;
+  awaitsAnswer = awaited;
+  if (ended && rests()) hangUp();
+}
+
+/** A hidden page gives its stream back, unless it speaks, is a room or awaits an answer. */
+const rests = () => document.hidden && !wantsSpeech && !claim && !awaitsAnswer;
 
 /** Follow the relay for ever. Each new connection reads the settings again: a restart may change them. */
 export async function follow() {
@@ -147,6 +155,7 @@ function stream() {
       watchdog = setTimeout(end, SILENCE_MS);
     };
     hangUp = () => end(true);
+    source.addEventListener("open", () => emit("opened", null));
     source.addEventListener("error", () => end());
     for (const name of ["pulse", "message", ...NAMED]) source.addEventListener(name, alive);
     source.addEventListener("room", (event) => {

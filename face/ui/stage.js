@@ -3,10 +3,13 @@
 import { access } from "./access.js";
 import { announce } from "./notices.js";
 import { element } from "./page.js";
+import { closePanel } from "./panel.js";
 import { command, on } from "./relay.js";
 
 const stage = element("stage");
 const body = element("stage-body");
+/** Each new connection repeats what is on the stage. */
+let latest = "";
 
 function clear() {
   stage.hidden = true;
@@ -32,7 +35,11 @@ addEventListener("keydown", ({ key }) => {
 });
 
 on("show", ({ show }) => {
+  const isNews = JSON.stringify(show) !== latest;
+  latest = JSON.stringify(show);
   if (!show) return clear();
+  if (isNews) closePanel();
+  else if (!stage.hidden) return;
   element("stage-title").textContent = show.title;
   body.dataset.format = show.format;
   // The page's only markup from outside. The relay made it safe, and the page's policy backs that up.

@@ -61,8 +61,38 @@ export interface Timer {
   at: string | null;
 }
 
+export interface Turn {
+  id: string;
+  /** Unix seconds. */
+  at: number;
+  /** Grows with each change. */
+  rev: number;
+  room: string | null;
+  spoken: boolean;
+  text: string;
+  answer: string;
+  html: string;
+  state: "waiting" | "answering" | "done" | "failed" | "stopped" | "dropped";
+  error: string | null;
+  reason: string | null;
+  tools: string[];
+  questions: { kind: Question["kind"]; text: string; answer: string | null }[];
+  shown: { title: string; format: Show["format"] }[];
+}
+
+/** What was typed on this screen, until the relay tells of its turn. */
+export interface Unsent {
+  id: string;
+  at: number;
+  text: string;
+}
+
 export interface Events {
   settings: Settings;
+  /** A connection has begun, and no later event will be missed. */
+  opened: null;
+  turn: Turn;
+  history: { cleared: boolean };
   /** The stream has ended. `status` is the relay's answer to `config`, or 0 for none. */
   closed: { status: number; cause: string };
   /** One connection has ended, though the next may follow at once. */
