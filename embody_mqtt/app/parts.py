@@ -27,7 +27,14 @@ def _start_face(process: Process) -> Describe:
     server = process.server
     assert server
     process.stack.enter_context(
-        Relay(process.member, server, demo=process.demo, rooms=process.rooms, keeper=process.keeper)
+        Relay(
+            process.member,
+            server,
+            demo=process.demo,
+            rooms=process.rooms,
+            keeper=process.keeper,
+            recorder=process.recorder,
+        )
     )
     remark = ""
     if process.config.face.kiosk.enabled:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from embody_mqtt.app.rooms import RoomHost, make_node
 from embody_mqtt.app.routing import Routing
 from embody_mqtt.config import Config, state_folder
+from embody_mqtt.conversation.history import history_path
+from embody_mqtt.conversation.history.recorder import Recorder
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.member import Member
 from embody_mqtt.node.node import Node
@@ -34,6 +36,8 @@ class Process:
         timers_file = None if demo else state_folder() / f"{config.persona.id}.timers"
         routing = Routing(self.member, timers_file, stack)
         self.keeper, self.route = routing.keeper, routing.route
+        history_file = None if demo else history_path(config)
+        self.recorder = stack.enter_context(Recorder(self.member, history_file))
         self.rooms = stack.enter_context(RoomHost(config, saves_settings=not demo, routing=routing))
         self._node: Node | None = None
         # Called for each press of Enter in the terminal.

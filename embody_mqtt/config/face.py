@@ -33,6 +33,8 @@ class Face(Section):
     theme: str = "default"
     mood_hold: Seconds = 8.0
     captions: bool = False
+    # How many turns of the conversation are kept.
+    history: int = Field(default=200, ge=0, le=10_000)
     view_only: bool = False
     token: Secret | None = None
     # False keeps the other users and programs of this machine from using our broker login.

@@ -8,20 +8,18 @@ from time import monotonic
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS, LOST_SECONDS
 from embody_mqtt.bus.membership import Membership
+from embody_mqtt.conversation.history.scribe import LOST, UNTAKEN
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, Reply
 from embody_mqtt.protocol.report import Report
-
-_UNTAKEN = "No agent took the question. Is one connected?"
-_BROKER_LOST = "The connection was lost before the answer ended."
 
 
 @dataclass
 class _Awaited:
     node: str | None
     deadline: float
-    cause: str = _UNTAKEN
+    cause: str = UNTAKEN
     seq: int = 0
 
 
@@ -76,7 +74,7 @@ class FaceAsks:
     def _hurry(self, seconds: float) -> None:
         """An agent that still has the ask says so as soon as we are both back."""
         for awaited in self._open.values():
-            awaited.deadline, awaited.cause = min(awaited.deadline, monotonic() + seconds), _BROKER_LOST
+            awaited.deadline, awaited.cause = min(awaited.deadline, monotonic() + seconds), LOST
             self._review.no_later_than(awaited.deadline)
 
     def _end_overdue(self) -> None:

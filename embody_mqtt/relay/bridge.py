@@ -6,18 +6,19 @@ from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Show, Touch
 from embody_mqtt.protocol.messages import Refusal, Reply
 from embody_mqtt.protocol.node import Caption, Level, Settings
+from embody_mqtt.relay.askers import Askers
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.stage import Stage
 from embody_mqtt.relay.unread_blocks import UnreadBlocks
 
 
 class Bridge:
-    def __init__(self, member: Member, feed: Feed) -> None:
-        self._member, self._feed = member, feed
+    def __init__(self, member: Member, feed: Feed, askers: Askers | None = None) -> None:
+        self._member, self._feed, self._askers = member, feed, askers
         member.follow(feed.show)
         member.when_members_change.append(self._on_members)
-        stage = Stage(feed.show_stage, self._refuse_markdown)
-        member.on_command(Show, stage.show)
+        self._stage = stage = Stage(feed.show_stage, self._refuse_markdown)
+        member.on_command(Show, self._on_show)
         member.on_command(Touch, lambda touch: feed.tell(touch, "touched"))
         member.on_message(topics.ERRORS, Refusal, lambda _, refusal: feed.tell(refusal, "refused"))
         member.on_message(topics.REPLY, Reply, lambda _, reply: self._tell(reply.node, reply, "reply"))
@@ -30,6 +31,11 @@ class Bridge:
     def _tell(self, node: str | None, data: object, event: str = "") -> None:
         rooms = self._feed.rooms
         self._feed.tell(data, event, to=lambda viewer: rooms.follows(viewer.node, node))
+
+    def _on_show(self, show: Show) -> None:
+        self._stage.show(show)
+        if self._askers and not show.hide and (node := self._askers.left_out_of(show.room, self._feed.rooms)):
+            self._stage.show(show.model_copy(update={"node": node}))
 
     def _refuse_markdown(self, error: PayloadError) -> None:
         topic = self._member.whole(topics.command(Show.name))
@@ -45,7 +51,7 @@ class Bridge:
             self._feed.change_rooms(settings={**rooms.settings, node: settings})
 
     def _on_caption(self, topic: str, caption: Caption) -> None:
-        self._tell(topics.node_of(topic), caption, topics.last_level(topic))
+        self._tell(topics.node_of(topic), caption.model_dump(exclude_none=True), topics.last_level(topic))
 
     def _on_level(self, topic: str, level: Level) -> None:
         rooms, node = self._feed.rooms, topics.node_of(topic)

@@ -143,6 +143,11 @@ class Feed:
             self.on_speakers(self.has_speaker)
 
     @property
+    def has_viewers(self) -> bool:
+        with self._lock:
+            return bool(self._streams)
+
+    @property
     def has_speaker(self) -> bool:
         with self._lock:
             return any(viewer.speaks for viewer in self._streams.values())

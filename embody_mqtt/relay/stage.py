@@ -14,16 +14,21 @@ _Piece = TypeVar("_Piece")
 _rendering = threading.Lock()
 
 
+def render(markdown: str) -> str:
+    """Raises PayloadError."""
+    # Loaded on first use, so that the face is up sooner.
+    from embody_mqtt.relay.markdown import html_of
+
+    with _rendering:
+        return html_of(markdown)
+
+
 def _html_of(show: Show) -> str | None:
     """None for what is shown as it is. Raises PayloadError."""
     # Rendering megabytes would starve the thread that keeps the face true.
     if show.hide or show.format != "markdown" or len(show.content) > limits.MESSAGE_BYTES:
         return None
-    # Loaded on first use, so that the face is up sooner.
-    from embody_mqtt.relay.markdown import html_of
-
-    with _rendering:
-        return html_of(show.content)
+    return render(show.content)
 
 
 def check(show: Show) -> None:
