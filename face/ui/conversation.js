@@ -105,7 +105,7 @@ function tellOfEndings() {
     if (turn ? isOpen(turn) : awaited.has(id)) continue;
     untold.delete(id);
     announce(turn ? turn.error || turn.answer : troubleWith(id));
-    opener.toggleAttribute("data-unread", view.hidden);
+    opener.toggleAttribute("data-unread", Boolean(view.hidden));
   }
 }
 
