@@ -199,13 +199,15 @@ class Member(Membership):
         if not self._may_act():
             return
         now = monotonic()
+        live = self.roster.live.values()
+        is_agent_here = any(each.is_agent for each in live)
+        self._overrides.note_agent(is_agent_here, speaking=any(each.state is State.SPEAKING for each in live))
         in_force = self._overrides.in_force(now)
         snapshot = self._merge(self.roster.live, in_force)
         if self.is_directing:
             self._mirror.show_own(snapshot)
-            agents = [each for each in self.roster.live.values() if each.is_agent]
             was_announcing, self._is_announcing = self._is_announcing, True
-            has_agent = bool(agents or in_force.sources)
+            has_agent = is_agent_here or bool(in_force.sources)
             self._director.show(snapshot, has_agent=has_agent, sleep_count=self._overrides.sleep.count)
             if self._discovery and not was_announcing:
                 self._discovery.review()

@@ -128,6 +128,24 @@ def test_a_mood_lasts_through_speech_and_then_for_the_hold():
     assert holder.in_force(200).mood == "neutral"
 
 
+def test_a_mood_ends_with_the_last_agent_but_outlasts_its_last_words():
+    holder = Overrides(8)
+    holder.note_agent(True, speaking=False)
+    holder.apply(SetMood(mood="happy", ttl=600), 0)
+    holder.apply(SetExpression(expression="goofy", ttl=600), 0)
+    before = holder.holdings(0)
+    holder.note_agent(False, speaking=True)
+    assert holder.in_force(1).mood == "happy"
+    holder.note_agent(False, speaking=False)
+    holder.adopt(before, 2)
+    assert holder.in_force(2) == InForce()
+
+    # With no agent, a touch or a script still sets one.
+    holder.apply(SetMood(mood="sad"), 3)
+    holder.note_agent(False, speaking=False)
+    assert holder.in_force(4).mood == "sad"
+
+
 def test_every_expression_can_be_reached_without_naming_it():
     reached = {expression_of(state, mood) for state in State for mood in Mood}
     reached |= {reaction_to(zone, times).expression for zone in Zone for times in range(1, 10)}

@@ -49,6 +49,7 @@ class Overrides:
         self._sources: dict[str, _Source] = {}
         self._sources_count = 0
         self._last_touch: tuple[Zone | None, float, int] = (None, -inf, 0)
+        self._had_agent = False
 
     def apply(self, command: Command, now: float) -> None:
         """Commands of other kinds change nothing. Raises PayloadError for one source too many."""
@@ -93,6 +94,17 @@ class Overrides:
             self._mood_until = inf
         elif not speaking and self._mood_until == inf:
             self._mood_until = now + self._mood_hold
+
+    def note_agent(self, is_here: bool, *, speaking: bool) -> None:
+        """The mood and the expression end with the last agent, once its last words have been said.
+
+        Every member sees it go, so the counts stay as they are, and a later command still wins.
+        """
+        if is_here:
+            self._had_agent = True
+        elif self._had_agent and not speaking:
+            self._had_agent = False
+            self._mood_until = self._expression_until = -inf
 
     def in_force(self, now: float) -> InForce:
         return InForce(
