@@ -32,6 +32,7 @@ async function fill() {
     const state = ALSO_STATES.includes(expression) ? expression : "idle";
     looks.push([expression, { state, expression, mood: MOODS[expression] ?? "neutral" }]);
   }
+  looks.push(["curious", { state: "idle", mood: "curious" }]);
   for (const state of Object.keys(poses.states)) looks.push([state, { state }]);
 
   const chosen = new URLSearchParams(location.search).get("theme");

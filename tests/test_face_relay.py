@@ -87,7 +87,7 @@ def test_a_listed_site_frames_the_face_in_the_users_theme_and_no_other_site_does
 
 def test_the_gallery_works_through_the_relay(house):
     with house.face(f"{house.address}/gallery.html?theme=minnie") as face:
-        expect(face.page.locator("main[data-ready] svg.rig")).to_have_count(21)
+        expect(face.page.locator("main[data-ready] svg.rig")).to_have_count(22)
 
 
 def test_the_page_shows_that_an_ask_and_a_stop_met_a_frozen_broker(house):

@@ -10,12 +10,15 @@ from PIL import Image, ImageChops
 from playwright.sync_api import Error
 
 from benchmarks.face import open_rig
+from embody_mqtt.config.face import Face
+from embody_mqtt.director.portrait import Portraits
+from embody_mqtt.protocol.messages import Snapshot
 from embody_mqtt.protocol.vocabulary import Expression
 from scripts.draw_portraits import SHIPPED, THEMES, draw
 
 pytestmark = pytest.mark.xdist_group("portraits")
 
-LOOKS = {*Expression, "working", "waiting", "error", "away"}
+LOOKS = {*Expression, "working", "waiting", "error", "away", "curious"}
 FILES = [SHIPPED / theme / f"{look}.svg" for theme in THEMES for look in sorted(LOOKS)]
 SHAPES = {
     "svg",
@@ -48,6 +51,19 @@ def test_every_look_is_a_small_picture_that_needs_nothing_else():
         assert not re.search(r" on\w+=|NaN|undefined", svg), file
         references = set(re.findall(r'(?:url\(|href=")([^")]*)', svg))
         assert references == {f"#{each.get('id')}" for each in elements if each.get("id")}, file
+
+
+def test_curious_has_its_own_portrait_and_never_another_characters(tmp_path):
+    curious = Snapshot(state="idle", mood="curious", expression="thinking")
+    thinking = Snapshot(state="thinking", mood="curious", expression="thinking")
+    shipped = Portraits(Face(theme="minnie"))
+    assert shipped.of(curious) == (SHIPPED / "minnie" / "curious.svg").read_text()
+    assert shipped.of(thinking) == (SHIPPED / "minnie" / "thinking.svg").read_text()
+
+    (tmp_path / "mine.json").write_text("{}")
+    (tmp_path / "mine.portraits").mkdir()
+    (tmp_path / "mine.portraits" / "thinking.svg").write_text("<svg/>")
+    assert Portraits(Face(theme=str(tmp_path / "mine.json"))).of(curious) == "<svg/>"
 
 
 def test_every_loop_ends_where_it_began():

@@ -59,6 +59,21 @@ def test_every_look_has_its_own_shape_and_can_be_drawn_again(page):
     assert page.evaluate(draw, looks[::-1]) == shapes[::-1]
 
 
+def test_every_mood_has_its_own_shape_and_curious_is_not_thinking(page):
+    looks = [{"state": "idle", "mood": mood} for mood in Mood]
+    looks += [{"state": "thinking"}, {"state": "thinking", "mood": "curious"}]
+    *shapes, thinking_while_curious = page.evaluate(
+        """looks => looks.map(look => {
+            character.freeze(1);
+            character.show(look);
+            return [...rig.querySelectorAll("[d]")].map(shape => shape.getAttribute("d")).join();
+        })""",
+        looks,
+    )
+    assert len(set(shapes)) == len(Mood) + 1
+    assert thinking_while_curious == shapes[-1]
+
+
 def test_previews_and_touches_pick_the_expression_that_the_server_would(page):
     looks = [{"state": state, "mood": mood} for state in State for mood in Mood]
     derived, touches = page.evaluate(

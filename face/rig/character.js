@@ -23,8 +23,12 @@ let loadingPoses;
 
 /** @param {HTMLElement} container @param {{theme?: Theme | string, seed?: number}} options */
 export async function createCharacter(container, { theme = "default", seed = 1 } = {}) {
-  loadingPoses ??= fetchJson(new URL("poses.json", import.meta.url));
-  return new Character(container, typeof theme === "string" ? await loadTheme(theme) : theme, await loadingPoses, seed);
+  loadingPoses ??= fetchJson(new URL("poses.json", import.meta.url)).catch((error) => {
+    loadingPoses = undefined;
+    throw new Error(`poses.json: ${error.message}`);
+  });
+  const [poses, worn] = await Promise.all([loadingPoses, typeof theme === "string" ? loadTheme(theme) : theme]);
+  return new Character(container, worn, poses, seed);
 }
 
 export class Character {
@@ -195,6 +199,7 @@ export class Character {
   #retarget(knock) {
     const look = { ...this.#shown };
     if (this.#touched && !PESTERED.includes(expressionOf(look))) look.expression = OF_TOUCH[this.#touched];
+    if (this.#touched === "forehead" && look.expression === OF_TOUCH.forehead) look.mood = "curious";
     const target = poseOf(this.#poses, this.#palette, look);
     if (this.#touched === "eye_left") target.wink *= -1;
     const { from, to, since } = this.#scene;

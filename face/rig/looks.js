@@ -100,7 +100,8 @@ export function poseOf(poses, palette, look) {
   const mood = look.mood ?? "";
   const expression = state === "lost" ? "idle" : expressionOf(look);
   const pose = { ...poses.rest, ...poses.expressions[expression] };
-  if (expression === OF_MOOD[mood]) Object.assign(pose, poses.moods[mood]);
+  // An agent that thinks in a curious mood is still thinking.
+  if (expression === OF_MOOD[mood] && SHOWS_MOOD.includes(state)) Object.assign(pose, poses.moods[mood]);
   if (expression === expressionOf({ state })) Object.assign(pose, poses.states[state]);
   // Whatever the expression, the mark of the state stays: a touch must not hide a question.
   for (const mark of STATE_MARKS) {

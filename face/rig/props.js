@@ -107,6 +107,14 @@ export const AROUND = {
     copies: 3,
     move: (t, n) => [[186, 210, 244][n], -100 - n * n * 5 - n * 27, 0.7 + n * 0.6 + 0.16 * wave(t - n * 0.25, 1.4), 0],
   },
+  magnifier: {
+    art: [
+      line("M22 22L48 48", ACCENT, 13),
+      oval(0, 0, 30, 30, "#ffffff30", { stroke: ACCENT, "stroke-width": 9 }),
+      line("M-17-4Q-15-15-4-17", "#fff", 4),
+    ],
+    move: (t) => [-222 + 6 * wave(t, 2.1), 84 + 5 * wave(t + 0.5, 2.1), 1.1, 80],
+  },
   waves: {
     art: [pair(line("M226-16Q240 20 226 56", ACCENT, 8), line("M246-36Q267 20 246 76", ACCENT, 7, { opacity: 0.55 }))],
     move: (t) => [0, 0, 1.02 + 0.025 * wave(t, 0.9), -7],

@@ -3,6 +3,7 @@
 /** @typedef {{head: string, glasses: string, lashes: boolean, particles: number, colors: Record<string, string>}} Theme */
 
 const BUILT_IN = ["default", "minnie"];
+const PATIENCE_MS = 15000;
 export const HEX_COLOUR = /^#[0-9a-f]{6}$/i;
 
 /** @param {unknown} value */
@@ -20,7 +21,7 @@ const RULES = {
 
 /** @param {string | URL} url */
 export async function fetchJson(url) {
-  const answer = await fetch(url);
+  const answer = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
   if (!answer.ok) throw new Error(`cannot read it (HTTP ${answer.status})`);
   return answer.json().catch((error) => {
     throw new Error(`it is not valid JSON (${error.message})`);
