@@ -30,7 +30,9 @@ from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.engines.turn import SURELY_FINISHED, USUAL_SILENCE, Pause, Silence, SoundAndWords
 from embody_mqtt.engines.turn_model import TurnModel, download, locate
 from embody_mqtt.engines.vad import SpeechDetector, SpeechModel
-from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
+from embody_mqtt.protocol.node import Dropped
+from embody_mqtt.voice.listening.actions import Ending, Verdict
+from embody_mqtt.voice.listening.turns import TurnTracker
 
 _CONFIG = Config.model_validate({"stt": {"threads": 1}})
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
@@ -154,9 +156,12 @@ class Room:
         pause.awaits_model = True
         self._due.append((self._now + seconds, tell))
 
-    def deliver(self, text: str, *, joins: bool) -> None:
+    def deliver(self, text: str, *, joins: bool, ending: Ending) -> None:
         self._asks, self._asked, self._asked_at = self._asks + 1, self._span, self._now
         self._answered_at = self._now + self._answer_seconds
+
+    def drop(self, reason: Dropped, text: str = "") -> None:
+        """It shows in the score, as a request that was not asked whole."""
 
     def may_join(self) -> bool:
         return self._now < self._answered_at

@@ -9,6 +9,7 @@ from embody_mqtt.engines.stt import open_recogniser
 from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.errors import EngineError
+from embody_mqtt.protocol.node import Dropped
 from embody_mqtt.speech.transcript import after_phrase, choice_meant, is_filler, is_yes
 from embody_mqtt.voice.listening.gate import EchoGate
 from embody_mqtt.voice.listening.plan import plan_wake
@@ -23,6 +24,7 @@ class Room:
             config, self, choose_detector(config, self.judge), overhears=overhears, hurries=hurries
         )
         self.now, self.done, self.jobs, self.wins, self.text = 100.0, [], [], True, None
+        self.dropped = []
         # With no chance, there is no turn model.
         self.finished_chance, self.is_joinable, self.chimes = None, False, 0
 
@@ -71,7 +73,11 @@ class Room:
     def withdraw(self):
         self.done.append("<withdraw>")
 
-    def deliver(self, text, joins):
+    def drop(self, reason, text=""):
+        self.dropped.append((reason, text))
+
+    def deliver(self, text, joins, ending):
+        self.ending = ending
         self.done.append(f"<whole> {text}" if joins else text)
 
     def fail(self, problem, aloud):
@@ -380,3 +386,56 @@ def test_a_bad_wake_model_is_named(tmp_path, content):
     (tmp_path / "mine.json").write_text(content)
     with pytest.raises(EngineError, match=r"mine\.json is not"):
         WakeDetector(tmp_path / "mine.json", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "dropped"),
+    [
+        (None, (Dropped.NO_SPEECH, "")),
+        ("...", (Dropped.NOT_UNDERSTOOD, "")),
+        ("Um.", (Dropped.FILLER, "Um.")),
+    ],
+)
+def test_a_recording_that_comes_to_nothing_says_why(text, dropped):
+    room = Room()
+    room.turns.toggle(room.now)
+    if text:
+        room.say(text)
+    room.quiet(20)
+    assert room.dropped == [dropped] and not room.done
+
+
+def test_an_echo_a_lost_claim_a_stop_and_a_mute_say_why():
+    room = Room()
+    room.turns.gate.note_said("den", "It will rain all day.", room.now)
+    room.turns.follow_up(room.now)
+    room.say("It will rain all day.", then=20)
+    for end in (room.turns.stop, lambda: room.turns.drop_everything(Dropped.MUTED)):
+        room.call()
+        end()
+    room.wins = False
+    room.call()
+    reasons = [Dropped.ECHO, Dropped.STOPPED, Dropped.MUTED, Dropped.OTHER_ROOM]
+    assert [reason for reason, _ in room.dropped] == reasons
+
+
+def test_talk_that_is_not_for_us_and_an_unused_follow_up_leave_no_trace():
+    room = Room(overhears=True)
+    room.turns.follow_up(room.now)
+    room.quiet(20)
+    for text in ("The key is under the mat.", "Um.", ""):
+        room.say(text, then=2)
+    room.say("The code is", then=0)
+    room.turns.stop()
+    room.turns.drop_everything(Dropped.MUTED)
+    assert room.jobs and not room.dropped and not room.done
+
+
+def test_the_wait_for_a_slow_recogniser_is_not_counted_as_the_end_of_the_turn():
+    room = Room()
+    room.turns.toggle(room.now)
+    room.say(None, then=5)
+    room.jobs[-1].text = "Will it rain?"
+    room.turns.review(room.now)
+    assert room.done == ["Will it rain?"]
+    assert 0.1 < room.ending.closed_at - room.ending.speech_ended < 0.7

@@ -98,6 +98,9 @@ def test_each_room_hears_only_its_own_source(mosquitto, spy, hearing):
         wait_until(lambda: den.is_recording, PATIENCE)
         den.say(COMMAND, since=time.monotonic())
         assert "time" in spy.wait_json("nodes/den/heard", PATIENCE)["text"].lower()
+        note = spy.wait_json("nodes/den/turn", id=spy.wait_json("cmd/ask", PATIENCE)["id"], dropped=None)
+        assert "time" in note["text"].lower() and note["timings"]["end_of_turn"] > 0
+        assert not spy.all("nodes/hall/turn")
         assert not spy.all("nodes/hall/heard") and not spy.all("nodes/hall/wake")
 
 
@@ -139,11 +142,13 @@ def test_the_models_load_only_for_a_microphone_and_its_loss_is_told(mosquitto, s
         wait_until(lambda: not source.is_wanted and not den.node.abilities)
 
 
-def test_mute_releases_the_source(mosquitto, hearing):
+def test_mute_releases_the_source(mosquitto, spy, hearing):
     source = Source()
     with room(mosquitto, hearing, "den", source) as den:
         den.node.set(mute=True)
         wait_until(lambda: not source.is_wanted)
+        den.listener.toggle()
+        spy.wait_json("nodes/den/turn", dropped="the microphone was muted")
         den.node.set(mute=False)
         wait_until(lambda: source.is_wanted)
 

@@ -302,7 +302,8 @@ def test_the_state_follows_a_turn_and_never_sticks(rig, monkeypatch):
     assistant, spy = rig.start(), rig.spy
     spy.wait("state", "idle")
     spy.forget()
-    with assistant.listening():
+    with assistant.listening() as heard:
+        heard.text = "Plan my week"
         spy.wait("state", "listening")
     call, reply = rig.ask()
     spy.wait("state", "thinking")

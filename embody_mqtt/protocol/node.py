@@ -80,9 +80,9 @@ class Dropped(StrEnum):
     MUTED = "the microphone was muted"
     NO_MICROPHONE = "the microphone did not work"
     RECOGNISER_FAILED = "the recogniser failed"
-    STOPPED = "the listening was stopped"
+    STOPPED = "it was stopped"
     NO_AGENT = "no agent took it"
-    WENT_ON = "the speaker went on"
+    QUESTION_FIRST = "the agent had a question to ask first"
 
 
 class TurnNote(Message):
@@ -92,7 +92,7 @@ class TurnNote(Message):
     id: Id | None = None
     text: Text = ""
     # Seconds by `TurnStage`. These are plain words, as is `dropped`, so that a newer node can add some.
-    timings: Annotated[dict[Label, Seconds], Field(max_length=16)] = {}
+    timings: Annotated[dict[Label, Seconds], Field(max_length=16)] = Field(default_factory=dict)
     dropped: Label | None = None
     # The id of the first half of this sentence, which went out before the speaker went on.
     replaces: Id | None = None

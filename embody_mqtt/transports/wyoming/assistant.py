@@ -13,17 +13,19 @@ from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.question import OpenQuestion
 from embody_mqtt.conversation.route import Route, follow
 from embody_mqtt.conversation.stopping import is_stop
+from embody_mqtt.conversation.turn_notes import Transcribed, TurnNotes
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Stop
+from embody_mqtt.protocol.node import Dropped
 from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.speech import spoken_sentences
-from embody_mqtt.transports.wyoming.assistant_call import Answer, Call, settle
+from embody_mqtt.transports.wyoming.assistant_call import Answer, Call, Heard, settle
 from embody_mqtt.transports.wyoming.assistant_state import TurnState
 from embody_mqtt.transports.wyoming.assistant_turns import Turn, Turns
-from embody_mqtt.transports.wyoming.satellites import Origin, Satellites
+from embody_mqtt.transports.wyoming.satellites import NOWHERE, Origin, Satellites
 
 __all__ = ["Answer", "Assistant"]
 
@@ -35,6 +37,7 @@ _ROUTE_SECONDS = 18
 class _Routed:
     """A call on its way along the route. It is also the route's last step."""
 
+    text: str
     call: Call
     turns: Turns
     # The turn whose question the sentence may answer.
@@ -61,14 +64,20 @@ class Assistant:
         self._member, self._route, self._language = member, route, member.config.voice.language
         self._pending: set[Future[Answer]] = set()
         self._is_open = False
+        self._last_times: Transcribed | None = None
         self._parts = ExitStack()
 
     def __enter__(self) -> Self:
-        self._turns = Turns(self._member)
+        self._notes = TurnNotes(self._member)
+        self._turns = Turns(self._member, self._notes)
         self._satellites = Satellites(self._member, self._route.keeper, self._turns.has_one_in)
         self._parts.callback(self._satellites.close)
         self._state = TurnState(self._member.loop, self._satellites.nowhere.presence)
-        for registration in (*self._turns.registrations, self._member.on_command(Stop, self._on_stop)):
+        for registration in (
+            *self._turns.registrations,
+            *self._notes.registrations,
+            self._member.on_command(Stop, self._on_stop),
+        ):
             self._parts.enter_context(registration)
         self._is_open = True
         return self
@@ -98,29 +107,42 @@ class Assistant:
         return future
 
     @contextmanager
-    def listening(self) -> Iterator[None]:
-        """Hold it while speech is recorded and transcribed."""
+    def listening(self) -> Iterator[Heard]:
+        """Hold it while speech is recorded and transcribed, and fill in what it gives."""
+        heard = Heard()
         self._member.loop.call(self._state.begin_listening)
         try:
-            yield
+            yield heard
         finally:
-            self._member.loop.call(self._state.end_listening)
+            self._member.loop.call(partial(self._end_listening, heard))
 
     def speaks(self, seconds: float) -> None:
         """So much more speech has just been handed out."""
-        self._member.loop.call(partial(self._state.speak, seconds))
+        self._member.loop.call(partial(self._speak, seconds))
 
     def _error(self, key: str) -> Answer:
         return Answer(line(self._language, key), is_error=True)
 
     # On the member's own thread.
 
+    def _end_listening(self, heard: Heard) -> None:
+        self._state.end_listening(has_words=bool(heard.text))
+        if heard.text:
+            self._last_times = heard.times
+        elif heard.dropped:
+            self._notes.drop(NOWHERE, *heard.dropped)
+
+    def _speak(self, seconds: float) -> None:
+        if self._state.awaits_speech:
+            self._notes.sound_newest()
+        self._state.speak(seconds)
+
     def _begin(self, text: str, origin: Origin, future: Future[Answer]) -> None:
         if future.done():
             return
-        if self._state.begin_call():
+        if was_heard := self._state.begin_call():
             future.add_done_callback(lambda _: self._member.loop.call(partial(self._end_spoken, future)))
-        call = Call(future, self._satellites.get(origin.node))
+        call = Call(future, self._satellites.get(origin.node), self._last_times if was_heard else None)
         self._satellites.locate(call.satellite, origin, partial(self._set_out, text, origin, call))
 
     def _end_spoken(self, future: Future[Answer]) -> None:
@@ -131,8 +153,9 @@ class Assistant:
         if asking and asking.unheard and asking.satellite is call.satellite and not is_stop(text):
             # These words cannot answer a question that nobody has heard.
             asking.unheard = None if call.give(asking.unheard) else asking.unheard
+            self._notes.drop(call.satellite.node, Dropped.QUESTION_FIRST, text)
             return
-        routed = _Routed(call, self._turns, asking, self._timers_of(call))
+        routed = _Routed(text, call, self._turns, asking, self._timers_of(call))
         limit = loop.alarm(lambda: routed.is_with_agent or call.give(self._error("step_failed")))
         limit.after(_ROUTE_SECONDS)
         call.future.add_done_callback(lambda _: loop.call(limit.cancel))
@@ -168,6 +191,8 @@ class Assistant:
         aside = AnyReply(
             id=fresh_id(), seq=1, text=words, final=True, error=error, speak=False, node=node, aside=True
         )
+        self._notes.begin(node, aside.id, routed.text, call.times)
+        self._notes.hear_reply(aside)
         self._member.write(topics.REPLY, aside.encode())
         call.give(Answer.of(spoken_sentences(error or words, language=self._language), is_error=bool(error)))
 

@@ -4,10 +4,22 @@ from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from embody_mqtt.conversation.turn_notes import Transcribed
+from embody_mqtt.protocol.node import Dropped
 from embody_mqtt.speech.reading import joined
 from embody_mqtt.transports.wyoming.satellites import Satellite
 
 _QUESTION_MARKS = ("?", "？", "؟")
+
+
+@dataclass
+class Heard:
+    """What came of one recording. It is filled in as that becomes known."""
+
+    text: str = ""
+    times: Transcribed | None = None
+    # Why there is no text, and the words that were set aside. None if the caller hung up.
+    dropped: tuple[Dropped, str] | None = None
 
 
 class Answer(NamedTuple):
@@ -36,6 +48,8 @@ def settle(future: Future[Answer], answer: Answer) -> bool:
 class Call:
     future: Future[Answer]
     satellite: Satellite
+    # None if the sentence was typed, or another recogniser heard it.
+    times: Transcribed | None = None
 
     def give(self, answer: Answer) -> bool:
         """Late answers that were held go first, unless silence is wanted. False if nobody gets it."""

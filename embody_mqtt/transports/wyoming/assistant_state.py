@@ -21,15 +21,21 @@ class TurnState:
         self._heard_until = self._thinks_until = self._speaks_until = -inf
         self._change = loop.alarm(self._show)
 
+    @property
+    def awaits_speech(self) -> bool:
+        """What the voice is given now is the answer to something that was heard."""
+        return bool(self._spoken_calls) or monotonic() < self._thinks_until
+
     def begin_listening(self) -> None:
         self._recordings += 1
         # The wake word ends a satellite's speech.
         self._speaks_until = -inf
         self._show()
 
-    def end_listening(self) -> None:
+    def end_listening(self, *, has_words: bool) -> None:
         self._recordings -= 1
-        self._heard_until = self._thinks_until = monotonic() + _HAND_OVER_SECONDS
+        if has_words:
+            self._heard_until = self._thinks_until = monotonic() + _HAND_OVER_SECONDS
         self._show()
 
     def begin_call(self) -> bool:

@@ -10,6 +10,7 @@ from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.conversation.approvals import approval_line
 from embody_mqtt.conversation.lines import line
+from embody_mqtt.conversation.turn_notes import TurnNotes
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.aside import AnyReply
@@ -65,8 +66,8 @@ class Turn:
 class Turns:
     """For the member's own thread."""
 
-    def __init__(self, member: Member) -> None:
-        self._member, self._voice = member, member.config.voice
+    def __init__(self, member: Member, notes: TurnNotes) -> None:
+        self._member, self._voice, self._notes = member, member.config.voice, notes
         self._open: dict[str, Turn] = {}
         # The ids of the open questions.
         self._asked: set[str] = set()
@@ -97,6 +98,7 @@ class Turns:
         self._open[turn.id] = turn
         # Without `speak`, since a room would stand in for a node that has no voice of ours.
         self._member.send(Ask(text=text, id=turn.id, node=turn.node, speak=False))
+        self._notes.begin(turn.node, turn.id, text, call.times)
         self._watch.no_later_than(turn.lost_at)
         self.wait_for(turn, call)
 

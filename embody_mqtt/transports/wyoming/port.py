@@ -112,8 +112,10 @@ class Port:
             raise EngineError(
                 "the Wyoming port cannot hear; it needs voice_input.enabled and the extra `voice`"
             )
-        with self._assistant.listening():
-            connection.send(Transcript(transcribe(connection, sound, self._member.config, self._hearing)))
+        with self._assistant.listening() as heard:
+            transcribe(connection, sound, self._member.config, self._hearing, heard)
+        # Only now, or the sentence could come back before the assistant knows that it was heard.
+        connection.send(Transcript(heard.text))
 
     def _ask(self, connection: Connection, request: Request) -> None:
         future = self._assistant.answer(request.text, request.context or {})

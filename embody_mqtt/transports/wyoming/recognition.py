@@ -1,6 +1,7 @@
 """Hears one request from a caller, and ends it by the rules of a room."""
 
 from concurrent.futures import Future
+from contextlib import closing
 from functools import partial
 from math import inf
 from time import monotonic
@@ -12,13 +13,17 @@ from wyoming.event import Event
 from embody_mqtt.audio.blocks import BlockCutter
 from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
 from embody_mqtt.config import Config
+from embody_mqtt.conversation.turn_notes import Transcribed
 from embody_mqtt.engines.hearing import Hearing
 from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.errors import EngineError, PayloadError
+from embody_mqtt.protocol.node import Dropped
+from embody_mqtt.transports.wyoming.assistant_call import Heard
 from embody_mqtt.transports.wyoming.connection import Connection
 from embody_mqtt.transports.wyoming.events import SoundFormat
-from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
+from embody_mqtt.voice.listening.actions import Ending, Verdict
+from embody_mqtt.voice.listening.turns import TurnTracker
 
 _TICK_SECONDS = 0.1
 # A caller that sends no sound for this long has no more.
@@ -27,14 +32,17 @@ STALL_SECONDS = 5
 _LOAD_SECONDS = 30
 
 
-def transcribe(connection: Connection, sound: SoundFormat, config: Config, hearing: Hearing) -> str:
-    """From after `audio-start`. It is "" if nobody spoke. Raises EngineError and PayloadError."""
-    _await_models(connection, hearing)
-    turn = _Turn(connection, sound, config, hearing)
+def transcribe(
+    connection: Connection, sound: SoundFormat, config: Config, hearing: Hearing, heard: Heard
+) -> None:
+    """From after `audio-start`. It fills in `heard`. Raises EngineError and PayloadError."""
     try:
-        return turn.run()
-    finally:
-        turn.drop()
+        _await_models(connection, hearing)
+        with closing(_Turn(connection, sound, config, hearing, heard)) as turn:
+            turn.run()
+    except EngineError:
+        heard.dropped = Dropped.RECOGNISER_FAILED, ""
+        raise
 
 
 def _await_models(connection: Connection, hearing: Hearing) -> None:
@@ -54,7 +62,9 @@ def _await_models(connection: Connection, hearing: Hearing) -> None:
 class _Turn:
     """Its clock is the sound itself, since a caller may send a recording faster than it was spoken."""
 
-    def __init__(self, connection: Connection, sound: SoundFormat, config: Config, hearing: Hearing) -> None:
+    def __init__(
+        self, connection: Connection, sound: SoundFormat, config: Config, hearing: Hearing, heard: Heard
+    ) -> None:
         self._connection, self._sound, self._hearing = connection, sound, hearing
         self._cutter, self._speech = BlockCutter(sound.rate), hearing.speech_detector()
         detector = choose_detector(config, partial(hearing.turn_model.judge, when_done=connection.wake))
@@ -64,22 +74,25 @@ class _Turn:
         self._now, self._heard_at = 0.0, monotonic()
         # A chunk may end in the middle of a sample.
         self._odd = b""
-        self._text: str | None = None
+        self._heard = heard
+        # When each block came, by its time in the sound.
+        self._came_at: dict[float, float] = {}
 
-    def run(self) -> str:
+    def run(self) -> None:
         self._turns.follow_up(self._now)
-        while self._text is None and (self._turns.is_listening or self._turns.awaits_more):
+        while not self._heard.text and (self._turns.is_listening or self._turns.awaits_more):
             if self._now == inf:
                 self._connection.wait(_TICK_SECONDS)
             elif event := self._connection.poll(_TICK_SECONDS):
                 self._take(event)
             if monotonic() > self._heard_at + STALL_SECONDS:
                 self._now = inf
-            if self._text is None:
+            if not self._heard.text:
                 self._turns.review(self._now)
-        return self._text or ""
+        if not self._heard.text and not self._heard.dropped:
+            self._heard.dropped = Dropped.NO_SPEECH, ""
 
-    def drop(self) -> None:
+    def close(self) -> None:
         self._turns.drop_everything()
         self._hearing.transcriber.forget(self)
 
@@ -90,8 +103,9 @@ class _Turn:
             if SoundFormat.of(event.data) != self._sound:
                 raise PayloadError("an audio-chunk must have the format of its audio-start")
             for block in self._cutter.cut(self._samples(event.payload or b""), self._now):
-                if self._text is None:
+                if not self._heard.text:
                     self._now += BLOCK_SECONDS
+                    self._came_at[self._now] = monotonic()
                     self._turns.hear(Block(self._now, block.samples))
                     self._heard_at = monotonic()
 
@@ -111,8 +125,15 @@ class _Turn:
     def transcribe(self, job: Job) -> None:
         self._hearing.transcriber.submit(self, job, self._connection.wake)
 
-    def deliver(self, text: str, *, joins: bool) -> None:
-        self._text = text
+    def deliver(self, text: str, *, joins: bool, ending: Ending) -> None:
+        waited = monotonic() - self._came_at[ending.closed_at]
+        self._heard.text, self._heard.times = (
+            text,
+            Transcribed(ending.closed_at - ending.speech_ended, waited),
+        )
+
+    def drop(self, reason: Dropped, text: str = "") -> None:
+        self._heard.dropped = reason, text
 
     def fail(self, problem: str, *, aloud: bool) -> None:
         raise EngineError(problem)

@@ -1,6 +1,6 @@
 """Joins a room's sound and the bus to the decisions of its `TurnTracker`.
 
-A block moves one way: source, `Capture`, `FrontEnd`, `TurnTracker`. The words leave by `TranscriptSender`.
+A block moves one way: source, `Capture`, `FrontEnd`, `TurnTracker`. `RoomActions` does the rest.
 """
 
 from collections.abc import Callable
@@ -10,11 +10,10 @@ from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
-from embody_mqtt.audio.samples import Block, Samples
+from embody_mqtt.audio.samples import Block
 from embody_mqtt.audio.transport import AudioSource
 from embody_mqtt.bus.loop import Action, Loop, guarded
 from embody_mqtt.bus.registration import Registration
-from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.route import Route
 from embody_mqtt.engines.hearing import Hearing
 from embody_mqtt.engines.transcriber import Job
@@ -23,17 +22,15 @@ from embody_mqtt.errors import AudioError
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Stop
-from embody_mqtt.protocol.messages import Event, QuestionKind
-from embody_mqtt.protocol.node import WATCH_SECONDS, Caption, PushToTalk, Settings, Watch
+from embody_mqtt.protocol.node import WATCH_SECONDS, Caption, Dropped, PushToTalk, Settings, Watch
 from embody_mqtt.protocol.vocabulary import Ability
 from embody_mqtt.voice.listening.capture import Capture
+from embody_mqtt.voice.listening.follow_up import FollowUp
 from embody_mqtt.voice.listening.front_end import FrontEnd
-from embody_mqtt.voice.listening.gate import TAIL_SECONDS
 from embody_mqtt.voice.listening.meter import LevelMeter
 from embody_mqtt.voice.listening.plan import plan_wake
-from embody_mqtt.voice.listening.sender import TranscriptSender
-from embody_mqtt.voice.listening.turns import TurnTracker, Verdict
-from embody_mqtt.voice.listening.wake_claims import WakeClaims
+from embody_mqtt.voice.listening.room_actions import RoomActions
+from embody_mqtt.voice.listening.turns import TurnTracker
 
 if TYPE_CHECKING:
     from embody_mqtt.voice.speaking import Speaker
@@ -59,9 +56,9 @@ class Listener:
         self._route = route or Route(node.config)
         self._node, self._hearing, self._source, self._speaker = node, hearing, source, speaker
         self._options = node.config.voice_input
-        self._line = partial(line, node.config.voice.language)
         self._plan = plan_wake(node.config, hearing.recogniser)
         self._loop = Loop("embody-listener")
+        self._actions = RoomActions(node, self, speaker, self._route, self._transcribe)
         self._capture = Capture(
             self._loop,
             source,
@@ -69,30 +66,24 @@ class Listener:
             may_cancel=speaker is not None and self._options.echo_cancellation,
             on_block=lambda front_end, block: self._do(partial(self._hear, front_end, block)),
             on_change=lambda problem: self._do(partial(self._on_capture, problem)),
-            complain=self._complain,
+            complain=self._actions.complain,
         )
-        judge = partial(hearing.turn_model.judge, when_done=partial(self._post, self._review))
+        judge = partial(hearing.turn_model.judge, when_done=partial(self.post, self._review))
         self._turns = TurnTracker(
             node.config,
-            self,
+            self._actions,
             choose_detector(node.config, judge),
             overhears=self._plan.by_transcript,
             hurries=hearing.recogniser.is_local,
         )
         self._meter = LevelMeter()
-        self._claims, self._sender = (
-            WakeClaims(node),
-            TranscriptSender(node, self._complain, self._route, speaker.announce if speaker else None),
-        )
-        self._is_connected = self._is_speaking = self._is_muted = self._is_holding = False
-        # The last words went out while their speaker might still go on.
-        self._may_go_on = False
+        self._is_connected = self.is_speaking = self._is_muted = self._is_holding = False
         self._shown: bool | None = None
-        self._undelivered = 0
-        self._follow_up_seconds = 0.0
         self._watched_until = self._heard_until = -inf
         self._tick = self._loop.alarm(partial(self._do, self._review))
-        self._follow_up = self._loop.alarm(partial(self._do, self._open_follow_up))
+        self.follow_up = FollowUp(
+            node.member, self._loop, lambda seconds: self._do(partial(self._invite, seconds))
+        )
         self._handlers = ExitStack()
         self._subscribe()
 
@@ -103,7 +94,7 @@ class Listener:
 
     def __exit__(self, *_: object) -> None:
         self._handlers.close()
-        self._post(self._turns.drop_everything)
+        self.post(self._turns.drop_everything)
         self._loop.call(self._close)
         self._loop.stop()
 
@@ -115,70 +106,20 @@ class Listener:
 
     def toggle(self) -> None:
         """From any thread: start a recording that ends with the request, or end the one that runs."""
-        self._post(lambda: self._turns.toggle(monotonic()) if self._can_record() else None)
+        self.post(lambda: self._turns.toggle(monotonic()) if self._can_record() else None)
 
-    # The `TurnActions`.
+    # The `Ears` of its actions.
 
-    def speech_chance(self, samples: Samples) -> float:
-        front_end = self._capture.front_end
-        return front_end.speech.chance(samples) if front_end else 0
+    @property
+    def front_end(self) -> FrontEnd | None:
+        return self._capture.front_end
 
-    def transcribe(self, job: Job) -> None:
-        self._hearing.transcriber.submit(self, job, partial(self._post, self._review))
+    @property
+    def awaits_more(self) -> bool:
+        return self._turns.awaits_more
 
-    def claim(self, spoken_at: float, loudness: float, verdict: Verdict) -> None:
-        def tell(has_won: bool) -> None:
-            self._post(lambda: verdict(has_won, monotonic()))
-
-        self._node.member.loop.call(partial(self._claims.claim, spoken_at, loudness, tell))
-
-    def wake(self) -> None:
-        event = Event.of({"event_type": "wake", "node": self._node.id})
-        self._node.member.publish(topics.EVENT, event.encode())
-
-    def acknowledge(self) -> None:
-        wakeword = self._node.config.wakeword
-        if self._speaker and wakeword.acknowledge:
-            self._speaker.announce(wakeword.acknowledgement or self._line("woken"))
-
-    def interrupt(self) -> None:
-        self._follow_up.cancel()
-        if self._speaker:
-            # Also between two sentences, or the next would be spoken into the recording.
-            self._speaker.interrupt()
-
-    def chime(self) -> None:
-        if self._speaker and self._options.chime and (front_end := self._capture.front_end):
-            front_end.note_chime(monotonic())
-            self._speaker.chime()
-
-    def may_join(self) -> bool:
-        return self._sender.may_join and not self._is_speaking
-
-    def withdraw(self) -> None:
-        # The answer to the early half may be about to sound.
-        self.interrupt()
-        self._node.member.loop.call(self._sender.withdraw)
-
-    def deliver(self, text: str, *, joins: bool) -> None:
-        def handed_over() -> None:
-            self._undelivered -= 1
-
-        self._undelivered += 1
-        self._may_go_on = self._turns.awaits_more
-        self._node.publish(topics.HEARD, Caption(text=text))
-        self._node.member.loop.call(
-            partial(
-                self._sender.deliver,
-                text,
-                partial(self._post, handed_over),
-                joins=joins,
-                may_go_on=self._may_go_on,
-            )
-        )
-
-    def fail(self, problem: str, *, aloud: bool) -> None:
-        self._complain(problem, "failed" if aloud else None)
+    def post(self, action: Action) -> None:
+        self._loop.call(partial(self._do, action))
 
     # On other threads.
 
@@ -186,17 +127,17 @@ class Listener:
         node, member, gate = self._node, self._node.member, self._turns.gate
 
         def on_said(topic: str, said: Caption) -> None:
-            self._post(partial(gate.note_said, topics.node_of(topic), said.text, monotonic()))
+            self.post(partial(gate.note_said, topics.node_of(topic), said.text, monotonic()))
 
         def on_settings(topic: str, settings: Settings) -> None:
-            self._post(
+            self.post(
                 partial(gate.note_speaking, topics.node_of(topic), bool(settings.speaking), monotonic())
             )
 
         def on_button(button: PushToTalk) -> None:
             if button.action == "start" and not node.settings.listening:
-                self._sender.silence_stand_in()
-            self._post(partial(self._on_button, button))
+                self._actions.sender.silence_stand_in()
+            self.post(partial(self._on_button, button))
 
         def follow(followers: list[Any], follower: Callable[..., object]) -> Registration:
             followers.append(follower)
@@ -205,14 +146,13 @@ class Listener:
         for registration in (
             member.on_message(topics.node(topics.ANY, topics.SAID), Caption, on_said),
             member.on_message(topics.node(topics.ANY, topics.SETTINGS), Settings, on_settings, stored=True),
-            member.on_command(Stop, lambda stop: self._post(partial(self._on_stop, stop))),
+            member.on_command(Stop, lambda stop: self.post(partial(self._on_stop, stop))),
             member.on_node_command(node.id, PushToTalk, on_button),
-            member.on_node_command(node.id, Watch, lambda _: self._post(self._watch)),
-            follow(member.when_connected, partial(self._post, partial(self._on_connection, True))),
-            follow(member.when_lost, partial(self._post, partial(self._on_connection, False))),
-            follow(node.when_changed, lambda settings: self._post(partial(self._on_settings, settings))),
-            *self._claims.registrations,
-            *self._sender.registrations,
+            member.on_node_command(node.id, Watch, lambda _: self.post(self._watch)),
+            follow(member.when_connected, partial(self.post, partial(self._on_connection, True))),
+            follow(member.when_lost, partial(self.post, partial(self._on_connection, False))),
+            follow(node.when_changed, lambda settings: self.post(partial(self._on_settings, settings))),
+            *self._actions.registrations,
         ):
             self._handlers.enter_context(registration)
         self._loop.call(lambda: self._on_settings(node.settings))
@@ -223,35 +163,20 @@ class Listener:
             self._handlers.callback(speaker.when_done.remove, self._on_spoken)
 
     def _on_spoken(self, sentence: str) -> None:
-        snapshot = self._node.member.snapshot
-        has_choices = snapshot and snapshot.question and snapshot.question.kind is QuestionKind.CHOICE
-        is_question = has_choices or sentence.rstrip("\"'”’») ").endswith(("?", "？", "؟"))
-        for_an_answer = self._options.wait_seconds if is_question and self._options.follow_up else 0
-        seconds = max(for_an_answer, self._options.keep_listening)
-        if seconds and self._sender.is_in_conversation:
-            self._post(partial(self._plan_follow_up, seconds))
-
-    def _complain(self, problem: str, line_key: str | None = None) -> None:
-        self._node.report_problem(topics.node_command(self._node.id, PushToTalk.name), problem)
-        if self._speaker and line_key:
-            self._speaker.announce(self._line(line_key))
-
-    def _post(self, action: Action) -> None:
-        self._loop.call(partial(self._do, action))
+        if self._actions.sender.is_in_conversation:
+            self.follow_up.after(sentence)
 
     # On the listener's own thread.
 
     def _do(self, action: Action) -> None:
         """Then bring the source, the speaker and the persona's state in line with the decisions."""
         guarded(action)
-        if self._may_go_on and not self._turns.awaits_more:
-            self._may_go_on = False
-            self._node.member.loop.call(self._sender.settle)
+        self._actions.settle_if_finished()
         if not (front_end := self._capture.front_end):
             return
         is_recording = self._turns.is_recording
         is_waiting = front_end.wake is not None or self._plan.by_transcript
-        may_barge_in = self._options.barge_in and self._is_speaking and front_end.removes_echo
+        may_barge_in = self._options.barge_in and self.is_speaking and front_end.removes_echo
         is_in_turn = is_recording or self._turns.awaits_more
         is_needed = is_in_turn or is_waiting or may_barge_in or monotonic() < self._watched_until
         self._capture.want(is_needed and not self._why_deaf(), is_recording=is_recording)
@@ -260,21 +185,24 @@ class Listener:
             self._speaker.hold(is_recording)
         if is_in_turn or not self._is_connected:
             self._tick.after(_TICK_SECONDS if is_in_turn else _RINGING_SECONDS)
-        is_listening = self._turns.is_listening or self._undelivered > 0
+        is_listening = self._turns.is_listening or self._actions.undelivered > 0
         if is_listening != self._shown:
             self._shown = is_listening
             self._node.set(listening=is_listening)
 
     def _hear(self, front_end: FrontEnd, block: Block) -> None:
         self._heard_until = block.at
-        heard = front_end.process(block, self._node.gain[Ability.MIC_GAIN], is_speaking=self._is_speaking)
+        heard = front_end.process(block, self._node.gain[Ability.MIC_GAIN], is_speaking=self.is_speaking)
         is_shown = block.at < self._watched_until or self._turns.is_recording
         if is_shown and (level := self._meter.add(heard.uncancelled)):
             self._node.publish(topics.LEVEL, level)
-        may_barge_in = self._options.barge_in and self._is_speaking and heard.is_free_of_echo
+        may_barge_in = self._options.barge_in and self.is_speaking and heard.is_free_of_echo
         self._turns.hear(heard.block, may_barge_in=may_barge_in)
         if heard.is_wake_word:
             self._turns.hear_wake_word(block.at, over_own_voice=heard.is_sounding)
+
+    def _transcribe(self, job: Job) -> None:
+        self._hearing.transcriber.submit(self, job, partial(self.post, self._review))
 
     def _review(self) -> None:
         self._turns.review(max(self._heard_until, monotonic() - _LATE_SOUND_SECONDS))
@@ -287,8 +215,9 @@ class Listener:
 
     def _can_record(self) -> bool:
         if problem := self._why_deaf():
-            self._complain(problem)
-            self.interrupt()
+            self._actions.complain(problem)
+            self._actions.drop(Dropped.MUTED if self._is_muted else Dropped.NO_MICROPHONE)
+            self._actions.interrupt()
         return not problem
 
     def _on_button(self, button: PushToTalk) -> None:
@@ -297,26 +226,22 @@ class Listener:
         elif self._can_record():
             self._turns.press(button.ttl, monotonic())
 
-    def _plan_follow_up(self, seconds: float) -> None:
-        self._follow_up_seconds = seconds
-        self._follow_up.after(TAIL_SECONDS)
-
-    def _open_follow_up(self) -> None:
+    def _invite(self, seconds: float) -> None:
         if not self._why_deaf():
-            self._turns.follow_up(monotonic(), self._follow_up_seconds)
+            self._turns.follow_up(monotonic(), seconds)
 
     def _on_stop(self, stop: Stop) -> None:
         if stop.node in (None, self._node.id) and not stop.id:
-            self._follow_up.cancel()
+            self.follow_up.cancel()
             self._turns.stop()
 
     def _watch(self) -> None:
         self._watched_until = monotonic() + WATCH_SECONDS
 
     def _on_settings(self, settings: Settings) -> None:
-        self._is_speaking, self._is_muted = bool(settings.speaking), bool(settings.mute)
+        self.is_speaking, self._is_muted = bool(settings.speaking), bool(settings.mute)
         if settings.mute:
-            self._turns.drop_everything()
+            self._turns.drop_everything(Dropped.MUTED)
 
     def _on_connection(self, is_connected: bool) -> None:
         self._is_connected = is_connected
@@ -325,10 +250,10 @@ class Listener:
 
     def _on_capture(self, problem: str | None) -> None:
         if self._plan.is_refused and self._shown is None:
-            self._complain(self._plan.description)
+            self._actions.complain(self._plan.description)
         if problem:
-            self._complain(problem)
-            self._turns.drop_everything()
+            self._actions.complain(problem)
+            self._turns.drop_everything(Dropped.NO_MICROPHONE)
         else:
             self._node.member.loop.call(lambda: self._node.set(mute=bool(self._node.settings.mute)))
         self._offer(not problem)

@@ -42,6 +42,10 @@ class Recording:
         # When the button is, or will count as, released.
         self.released_at = inf
         self.speech_began, self.speech_ended, self.ended = inf, -inf, began
+        # Since when its sound has been enough to end it, though its words may still be awaited.
+        self.closed_at = inf
+        # Nobody asked for it, so it is no news if nobody speaks.
+        self.is_optional = False
         self.job: Job | None = None
         # Whether to leave the wake phrase out of `samples`, once more speech has followed it.
         self.skips_phrase = False

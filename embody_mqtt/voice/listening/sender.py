@@ -8,10 +8,12 @@ from embody_mqtt.bus.loop import Action
 from embody_mqtt.conversation.handler import Handler, Sentence
 from embody_mqtt.conversation.route import Route, follow
 from embody_mqtt.conversation.stopping import ends_in_stop
+from embody_mqtt.conversation.turn_notes import Transcribed, TurnNotes
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Stop
+from embody_mqtt.protocol.node import Dropped
 from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.speech.transcript import letters_of
 from embody_mqtt.voice.listening.asks import HAND_OVER_SECONDS, RoomAsks
@@ -23,6 +25,9 @@ _ROUTE_SECONDS = 15
 @dataclass(eq=False)
 class _Heard:
     text: str
+    times: Transcribed | None
+    # The id under which it was last noted. At first, that of the half whose place it takes.
+    noted_as: str | None
     # The step that has it, or had it last. None once it has been taken off the route.
     step: Handler | None = None
     # While it waits for silence, this gives it to that step.
@@ -62,6 +67,7 @@ class TranscriptSender:
         self._route = route or Route(node.config)
         self._asks = RoomAsks(node, complain)
         self.silence_stand_in = self._asks.silence_stand_in
+        self.notes = TurnNotes(self._member)
         self._last: _Heard | None = None
         self._may_go_on = False
         self._when_handed_over: Action | None = None
@@ -70,6 +76,7 @@ class TranscriptSender:
         self._patience = self._member.loop.alarm(self._hand_over)
         self.registrations = [
             *self._asks.registrations,
+            *self.notes.registrations,
             self._member.on_message(topics.REPLY, AnyReply, self._on_reply),
             self._member.on_command(Stop, self._on_stop),
         ]
@@ -85,7 +92,13 @@ class TranscriptSender:
         return not last.answer or (bool(last.answer.text) and self._route.may_revise(last.step))
 
     def deliver(
-        self, text: str, when_handed_over: Action, *, joins: bool = False, may_go_on: bool = False
+        self,
+        text: str,
+        when_handed_over: Action,
+        *,
+        joins: bool = False,
+        may_go_on: bool = False,
+        times: Transcribed | None = None,
     ) -> None:
         """Calls back once an answer or a busy agent shows, so that the persona is never idle in between.
 
@@ -97,9 +110,9 @@ class TranscriptSender:
             self.settle()
         self._when_handed_over, self._may_go_on = when_handed_over, may_go_on
         if joins and self._last:
-            self._join(self._last, text)
+            self._join(self._last, text, times)
         else:
-            self._set_out(text, joins=False)
+            self._set_out(text, times, joins=False)
 
     def settle(self) -> None:
         """The speaker has finished."""
@@ -123,8 +136,11 @@ class TranscriptSender:
         last.is_withdrawn, last.when_decided = True, None
         self._hand_over()
 
-    def _set_out(self, text: str, *, joins: bool) -> None:
-        self._last = heard = _Heard(text)
+    def _set_out(self, text: str, times: Transcribed | None, *, joins: bool) -> None:
+        half = self._last if joins else None
+        # A half that the agent works on to its end is a turn of its own.
+        is_replaced = half and (half.step is not self._asks or self._asks.is_withdrawn)
+        self._last = heard = _Heard(text, times, half.noted_as if half and is_replaced else None)
         self._asks.expect(text, joins=joins)
         self._patience.after(_ROUTE_SECONDS)
         # What the agent has begun, no other step may do again.
@@ -146,18 +162,27 @@ class TranscriptSender:
         elif self._may_go_on and heard is self._last and self._route.needs_silence(step, heard.text):
             heard.release = partial(self._gate, heard, step, go)
         else:
+            last_ask = self._asks.last_id
             go()
+            if step is self._asks and self._asks.last_id and self._asks.last_id != last_ask:
+                self._note(heard, self._asks.last_id)
 
-    def _join(self, half: _Heard, whole: str) -> None:
+    def _note(self, heard: _Heard, turn_id: str) -> None:
+        replaces, heard.noted_as = heard.noted_as, turn_id
+        self.notes.begin(self._node.id, turn_id, heard.text, heard.times, replaces)
+
+    def _join(self, half: _Heard, whole: str, times: Transcribed | None) -> None:
         is_ask = half.step is self._asks
         if half.step and not is_ask and not half.answer and not half.release:
             # A step has the half in hand, and may be carrying it out.
-            half.is_withdrawn, half.when_decided = True, partial(self._join, half, whole)
+            half.is_withdrawn, half.when_decided = True, partial(self._join, half, whole, times)
             self._patience.after(_ROUTE_SECONDS)
             return
         is_same = letters_of(whole) == letters_of(half.text)
         is_withdrawn = self._asks.is_withdrawn if is_ask else half.is_withdrawn
         if half.is_stopped or (is_ask and not self._asks.may_join) or (is_same and not is_withdrawn):
+            if not is_same:
+                self.notes.drop(self._node.id, Dropped.STOPPED, whole)
             self._hand_over()
         elif half.answer and (is_same or not self._route.may_revise(half.step)):
             # It has been carried out, and only its answer was held back.
@@ -165,13 +190,14 @@ class TranscriptSender:
             self._tell(half, half.answer.model_copy(update={"id": fresh_id()}))
         elif not is_same and ends_in_stop(whole):
             half.is_stopped = True
+            self.notes.drop(self._node.id, Dropped.STOPPED, whole)
             self._member.send(Stop(node=self._node.id))
             self._hand_over()
         else:
             done, self._when_handed_over = self._when_handed_over, None
             self.withdraw()
             self._when_handed_over = done
-            self._set_out(whole, joins=True)
+            self._set_out(whole, times, joins=True)
 
     def _end(self, heard: _Heard, text: str, error: str | None) -> None:
         if heard.step is self._asks:
@@ -193,6 +219,7 @@ class TranscriptSender:
     def _tell(self, heard: _Heard, answer: AnyReply) -> None:
         """Over the broker, since a room with no speaker is spoken for by another."""
         heard.answer, self.is_in_conversation = answer, True
+        self._note(heard, answer.id)
         self._member.write(topics.REPLY, answer.encode())
         if not self._member.is_connected and self._say and (words := answer.text or answer.error):
             self._say(words)
@@ -204,6 +231,8 @@ class TranscriptSender:
         if then:
             then()
         elif heard is self._last and heard.is_stopped:
+            if not heard.answer:
+                self.notes.drop(self._node.id, Dropped.STOPPED, heard.text)
             self._hand_over()
 
     def _on_stop(self, stop: Stop) -> None:

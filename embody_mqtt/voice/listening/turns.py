@@ -1,9 +1,8 @@
-"""Decides when to record, and what becomes of the words. No I/O: the clock and the senses are passed in."""
+"""Decides when to record, and when a turn ends. No I/O: the clock and the senses are passed in."""
 
 from collections import deque
 from collections.abc import Callable
 from math import inf
-from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +10,11 @@ from embody_mqtt.audio.samples import BLOCK_SECONDS, Block, Samples
 from embody_mqtt.config import Config
 from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.engines.turn import USUAL_SILENCE, Silence, TurnDetector
+from embody_mqtt.protocol.node import Dropped
 from embody_mqtt.speech.transcript import after_phrase, is_filler
+from embody_mqtt.voice.listening.actions import Ending, TurnActions
 from embody_mqtt.voice.listening.gate import TAIL_SECONDS, EchoGate
+from embody_mqtt.voice.listening.meaning import Kind, meaning_of
 from embody_mqtt.voice.listening.meter import loudness
 from embody_mqtt.voice.listening.recording import Cause, Recording
 from embody_mqtt.voice.listening.resumption import Resumption
@@ -21,32 +23,10 @@ _PRE_ROLL_SECONDS = 1.5
 _PHRASE_SECONDS = 0.8
 # The last syllable is still in the sound card when the button comes up.
 _RELEASE_SECONDS = 0.12
-_SILENCED_SECONDS = 0.6
 _MEMORY_SECONDS = 10
 _BARGE_IN_BLOCKS = 5
 _BARGE_IN_CHANCE = 0.7
 _OVERHEARD_BACKLOG = 2
-
-# Told whether this room won, and the time.
-Verdict = Callable[[bool, float], object]
-
-
-class TurnActions(Protocol):
-    def speech_chance(self, samples: Samples) -> float: ...
-    def transcribe(self, job: Job) -> None:
-        """Fill in its text or its error, then call `TurnTracker.review`."""
-
-    def claim(self, spoken_at: float, loudness: float, verdict: Verdict) -> None: ...
-    def wake(self) -> None: ...
-    def acknowledge(self) -> None: ...
-    def interrupt(self) -> None: ...
-    def chime(self) -> None: ...
-    def deliver(self, text: str, *, joins: bool) -> None:
-        """With `joins`, the text is the whole request, and replaces the one that was withdrawn."""
-
-    def may_join(self) -> bool: ...
-    def withdraw(self) -> None: ...
-    def fail(self, problem: str, *, aloud: bool) -> None: ...
 
 
 class TurnTracker:
@@ -107,12 +87,16 @@ class TurnTracker:
 
     def follow_up(self, now: float, seconds: float | None = None) -> None:
         if not self.is_listening:
-            self._start(Cause.INVITED, now, since=now, wait_until=now + seconds if seconds else None)
+            until = now + seconds if seconds else None
+            self._start(Cause.INVITED, now, since=now, wait_until=until).is_optional = True
             self._actions.chime()
 
     def stop(self) -> None:
         """The user has stopped the persona. What they stopped is not sent again."""
+        recording = self._recording
         self.dismiss()
+        if recording and recording.has_speech and not self._recording:
+            self._actions.drop(Dropped.STOPPED)
         self._resumption = None
         if self._recording and self._recording.sent:
             self._drop_recording()
@@ -129,7 +113,11 @@ class TurnTracker:
         ):
             self._drop_recording()
 
-    def drop_everything(self) -> None:
+    def drop_everything(self, reason: Dropped | None = None) -> None:
+        """The reason is told if someone was talking to us."""
+        under_way = (self._recording, *self._transcribing)
+        if reason and any(each and each.is_addressed and each.has_speech for each in under_way):
+            self._actions.drop(reason)
         self._drop_recording()
         for recording in self._transcribing:
             recording.discard_job()
@@ -158,6 +146,7 @@ class TurnTracker:
     def hear_wake_word(self, now: float, *, over_own_voice: bool = False) -> None:
         """A model has fired."""
         if self.gate.said_phrase(self._phrase, now - _PHRASE_SECONDS, now):
+            self._actions.drop(Dropped.ECHO)
             return
 
         def on_win(_later: float) -> None:
@@ -181,6 +170,7 @@ class TurnTracker:
             is_over = is_cut_off or recording.is_finished(detector, now)
             is_behind = not recording.is_addressed and len(self._transcribing) >= _OVERHEARD_BACKLOG
             is_final = is_over or recording.seems_finished(detector)
+            recording.closed_at = min(recording.closed_at, recording.ended) if is_final else inf
             is_due = is_final or (self._hurries and recording.is_worth_a_guess)
             if is_due and recording.has_speech and not recording.job and not is_behind:
                 self._transcribe(recording, is_final=is_final)
@@ -220,6 +210,7 @@ class TurnTracker:
                 self._actions.withdraw()
             self._drop_recording()
             self._recording, self._resumption = resumption.reopen(), None
+            recording.closed_at = inf
         elif resumption.is_over(now) and not (resumption.has_speech and is_unsent):
             self._resumption = None
 
@@ -253,49 +244,42 @@ class TurnTracker:
             self._transcribing.append(recording)
             if may_resume:
                 self._resumption = Resumption(recording)
+        elif recording.is_addressed and not recording.is_optional:
+            self._actions.drop(Dropped.NO_SPEECH)
 
     def _understand(self, recording: Recording, job: Job, now: float) -> None:
-        cause, text = recording.cause, (job.text or "").strip()
         if job.error:
+            if recording.is_addressed:
+                self._actions.drop(Dropped.RECOGNISER_FAILED)
             self._actions.fail(job.error, aloud=recording.is_addressed)
             return
-        command = after_phrase(text, self._phrase, was_heard=recording.holds_phrase)
-        if cause is Cause.WAKE and command is None:
-            command = text if recording.goes_past_phrase else ""
-        if not command and recording.goes_past_phrase and recording.holds_phrase:
-            # Whisper at times writes the phrase and leaves out all that follows.
+        kind, text = meaning_of((job.text or "").strip(), recording, self._phrase, self.gate)
+        if isinstance(kind, Dropped):
+            self._actions.drop(kind, text)
+            self._keep_waiting(recording, now)
+        elif kind is Kind.REQUEST:
+            self._deliver(recording, text)
+        elif kind is Kind.CALL:
+            self._answer_call(recording, job, text, now)
+        elif kind is Kind.CUT_SHORT:
             recording.skips_phrase = True
             self._transcribing.insert(0, recording)
             self._transcribe(recording, is_final=True)
-            return
-        if recording.sent:
-            # The early half has been withdrawn, so something must take its place, even after a cough.
-            whole = text if command is None else command
-            self._deliver(recording, recording.sent if is_filler(whole) else whole)
-            return
-        if cause is Cause.OVERHEARD and command is None:
-            return
-        span = recording.speech_began, recording.speech_ended
-        silenced_at = recording.began + _SILENCED_SECONDS
-        if cause in (Cause.WAKE, Cause.BUTTON) and span[1] > silenced_at:
-            # Words that go on after our speaker was cut off are no echo of it, even if it had just said them.
-            span = max(span[0], silenced_at), span[1]
-        if (command is None and is_filler(text)) or self.gate.is_echo(command or text, *span):
-            self._keep_waiting(recording, now)
-        elif command is None:
-            self._deliver(recording, text)
-        elif not self._overhears or cause in (Cause.BUTTON, Cause.ENTER):
+
+    def _answer_call(self, recording: Recording, job: Job, command: str, now: float) -> None:
+        began = recording.speech_began
+        if not self._overhears or recording.cause in (Cause.BUTTON, Cause.ENTER):
             self._obey(recording, command, now)
-        elif not self.gate.said_phrase(
-            self._phrase, recording.speech_began, recording.speech_began + _PHRASE_SECONDS
-        ):
+        elif self.gate.said_phrase(self._phrase, began, began + _PHRASE_SECONDS):
+            self._actions.drop(Dropped.ECHO)
+        else:
 
             def on_win(later: float) -> None:
                 self._actions.wake()
                 self._actions.interrupt()
                 self._obey(recording, command, later)
 
-            self._claim(recording.speech_began, job.samples, on_win)
+            self._claim(began, job.samples, on_win)
 
     def _obey(self, recording: Recording, command: str, now: float) -> None:
         if not is_filler(command):
@@ -308,13 +292,14 @@ class TurnTracker:
 
     def _deliver(self, recording: Recording, text: str) -> None:
         joins, recording.sent = recording.sent is not None, text
-        self._actions.deliver(text, joins=joins)
+        self._actions.deliver(text, joins=joins, ending=Ending(recording.speech_ended, recording.closed_at))
 
     def _keep_waiting(self, recording: Recording, now: float) -> None:
         """A cough does not use up an invitation, and does not lengthen it."""
         is_open = now < recording.wait_until and recording.released_at == inf
         if recording.cause is Cause.INVITED and is_open and not self.is_recording:
-            self._start(Cause.INVITED, now, since=recording.ended, wait_until=recording.wait_until)
+            again = self._start(Cause.INVITED, now, since=recording.ended, wait_until=recording.wait_until)
+            again.is_optional = True
 
     def _claim(self, spoken_at: float, samples: Samples, on_win: Callable[[float], object]) -> None:
         era = self._era
@@ -323,6 +308,7 @@ class TurnTracker:
             if era == self._era and has_won:
                 on_win(now)
             elif era == self._era:
+                self._actions.drop(Dropped.OTHER_ROOM)
                 self.dismiss()
 
         self._actions.claim(spoken_at, loudness(samples), verdict)
