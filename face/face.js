@@ -4,6 +4,7 @@ import "./ui/access.js";
 import "./ui/awake.js";
 import "./ui/captions.js";
 import "./ui/conversation.js";
+import "./ui/names.js";
 import "./ui/panel.js";
 import "./ui/question.js";
 import "./ui/stage.js";
@@ -16,14 +17,6 @@ import { dress, LOST } from "./ui/look.js";
 import { element, input, onSubmit, params } from "./ui/page.js";
 import { offerToken } from "./ui/pairing.js";
 import { emit, follow, on } from "./ui/relay.js";
-
-/** More characters than this are set smaller. */
-const SHORT_WORDMARK = 22;
-
-const wordmark = element("wordmark");
-new MutationObserver(() => {
-  wordmark.toggleAttribute("data-long", (wordmark.textContent ?? "").length > SHORT_WORDMARK);
-}).observe(wordmark, { childList: true });
 
 function preview() {
   const state = params.get("state") ?? "idle";

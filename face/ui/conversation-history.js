@@ -6,7 +6,7 @@ import { reason } from "./page.js";
 import { address, on } from "./relay.js";
 
 const PATIENCE_MS = 20_000;
-const RETRY_MS = 2000;
+const RETRY_MS = 1000;
 /** What an open page holds where the relay keeps fewer. */
 const LEAST_HELD = 200;
 const MISSED = "The connection was lost before the answer ended.";
