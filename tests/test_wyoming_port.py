@@ -24,8 +24,9 @@ from embody_mqtt.config.wyoming import Wyoming
 from embody_mqtt.doctor.findings import Setup
 from embody_mqtt.doctor.wyoming import probe
 from embody_mqtt.errors import ConfigError, EngineError, PayloadError
+from embody_mqtt.protocol.node import Dropped, TurnStage
 from embody_mqtt.recording.demo import demo_config
-from embody_mqtt.transports.wyoming import recognition
+from embody_mqtt.transports.wyoming import assistant_state, recognition
 from embody_mqtt.transports.wyoming.beacon import SERVICE, own_addresses
 from embody_mqtt.transports.wyoming.connection import encoded
 from embody_mqtt.transports.wyoming.events import EventReader
@@ -307,15 +308,21 @@ def test_one_port_offers_all_three_and_is_found(whole):
 
 
 @pytest.mark.slow
-def test_it_ends_the_turn_itself_then_answers_on_the_same_connection(whole):
+def test_it_ends_the_turn_itself_then_answers_on_the_same_connection(whole, monkeypatch):
+    monkeypatch.setattr(assistant_state, "_HAND_OVER_SECONDS", 60)
     whole.spy.forget()
     with Caller(whole.port) as caller:
         caller.send(Transcribe(language="en"))
         caller.play(QUESTION + silence(3))
         assert "what time is it" in caller.read().data["text"].lower()
         answer = caller.call(Transcript("Bananas are **yellow**.", context={"conversation_id": "one"}))
+        caller.send(Synthesize("Yes."))
+        caller.until("audio-stop")
     assert answer.type == "handled" and "Bananas are yellow." in answer.data["text"]
     wait_until(lambda: "listening" in whole.spy.all("state"))
+    turns = whole.process.recorder.turns
+    turn = wait_until(lambda: next((each for each in turns() if "first_sound" in each.timings), None))
+    assert list(turn.timings) == list(TurnStage) and turn.timings["end_of_turn"] > 0 and turn.spoken
 
 
 @pytest.mark.slow
@@ -331,6 +338,7 @@ def test_sound_in_another_format_and_cut_anywhere(whole):
 @pytest.mark.slow
 def test_listening_ends_after_silence_a_stall_or_a_hang_up(whole, monkeypatch):
     assert heard(whole.port, b"") == ""
+    whole.spy.wait_json("nodes/assist/turn", dropped=Dropped.NO_SPEECH)
     with Caller(whole.port) as caller:
         caller.play(silence(whole.config.voice_input.wait_seconds + 1))
         assert caller.read().data["text"] == ""

@@ -82,6 +82,7 @@ class Dropped(StrEnum):
     RECOGNISER_FAILED = "the recogniser failed"
     STOPPED = "it was stopped"
     NO_AGENT = "no agent took it"
+    WENT_ON = "the speaker went on"
     QUESTION_FIRST = "the agent had a question to ask first"
 
 

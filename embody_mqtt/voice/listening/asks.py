@@ -46,9 +46,15 @@ class _Request:
 
 
 class RoomAsks:
-    """For the member's own thread. `complain` gets a problem, and the key of the line to say about it."""
+    """For the member's own thread. `complain` gets a problem, and the key of the line to say about it.
 
-    def __init__(self, node: Node, complain: Callable[[str, str], object]) -> None:
+    `before_ask` gets the id of each ask that is about to go out.
+    """
+
+    def __init__(
+        self, node: Node, complain: Callable[[str, str], object], before_ask: Callable[[str], object]
+    ) -> None:
+        self._before_ask = before_ask
         self._node, self._member, self._complain = node, node.member, complain
         self._workload = Workload()
         # None where the last transcript was no ask.
@@ -138,6 +144,7 @@ class RoomAsks:
         self._last = request = _Request(behind, was_begun, self._workload.is_thinking and not behind)
         self.last_id = request.id
         whole = text + _ALREADY_BEGUN if was_begun else text
+        self._before_ask(request.id)
         self._member.send(Ask(text=whole, id=request.id, node=room, interrupt=not must_wait))
         self._patience.after(ACKNOWLEDGE_SECONDS)
         if behind:

@@ -65,10 +65,12 @@ class TranscriptSender:
     ) -> None:
         self._node, self._member, self._say = node, node.member, say
         self._route = route or Route(node.config)
-        self._asks = RoomAsks(node, complain)
+        self._asks = RoomAsks(node, complain, lambda ask_id: self._note(self._offered, ask_id))
         self.silence_stand_in = self._asks.silence_stand_in
         self.notes = TurnNotes(self._member)
         self._last: _Heard | None = None
+        # The one that a step was last given, which may be older than the last one heard.
+        self._offered = _Heard("", None, None)
         self._may_go_on = False
         self._when_handed_over: Action | None = None
         # Whether the newest spoken reply answers words that were said in this room.
@@ -162,12 +164,11 @@ class TranscriptSender:
         elif self._may_go_on and heard is self._last and self._route.needs_silence(step, heard.text):
             heard.release = partial(self._gate, heard, step, go)
         else:
-            last_ask = self._asks.last_id
+            self._offered = heard
             go()
-            if step is self._asks and self._asks.last_id and self._asks.last_id != last_ask:
-                self._note(heard, self._asks.last_id)
 
     def _note(self, heard: _Heard, turn_id: str) -> None:
+        """Before the ask or the answer, so that the history never shows both a half and its whole."""
         replaces, heard.noted_as = heard.noted_as, turn_id
         self.notes.begin(self._node.id, turn_id, heard.text, heard.times, replaces)
 
