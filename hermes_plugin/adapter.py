@@ -155,6 +155,7 @@ class Adapter(BasePlatformAdapter):  # type: ignore[misc]
         await self._deliver("/stop")
         for session in sessions:
             prompts.drop_clarifications(session)
+            prompts.deny_approvals(session)
 
     async def _deliver(self, text: str, attachments: tuple[Attachment, ...] = (), **fields: object) -> None:
         async with self._in_order:

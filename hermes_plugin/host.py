@@ -218,13 +218,24 @@ def unwrap_job_result(message: str) -> tuple[str, str | None]:
 
 
 def interrupt_chat_question(chat: Any) -> bool:
-    """False if no question is open."""
+    """False if no question or approval is open."""
     close_prompts = getattr(chat, "_clear_active_overlays_for_interrupt", None)
-    if not close_prompts or not getattr(chat, "_clarify_state", None):
+    is_open = any(getattr(chat, state, None) for state in ("_clarify_state", "_approval_state"))
+    if not close_prompts or not is_open:
         return False
     chat.agent.interrupt()
     close_prompts()
     return True
+
+
+def has_chat_approvals(chat: Any) -> bool:
+    return hasattr(chat, "_approval_state")
+
+
+def deny_chat_approval(chat: Any) -> None:
+    """As the chat's own Deny does. The thread that waits for the answer takes the prompt down."""
+    if state := chat._approval_state:
+        state["response_queue"].put("deny")
 
 
 def voice() -> dict[str, str | None]:

@@ -8,6 +8,8 @@ from typing import Any
 
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.member import Member
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.wire import one_line
 
 from .conversation import Conversation
 from .host import CRON, TurnCall, job_made_by, job_of_session, why_no_reply
@@ -39,6 +41,8 @@ class _Watched:
     # The scheduled job whose result this turn is to announce.
     job: str | None = None
     is_shown: bool = True
+    is_asked: bool = False
+    is_delegated: bool = False
     silent_until: float = inf
     reply: str = ""
     failure: str = "Hermes could not finish the turn"
@@ -71,6 +75,8 @@ class Observer:
         # A subagent's session has the platform of the conversation that started it.
         self.platforms: dict[str, str] = {}
         self.has_unwatched_turns = False
+        self._member = member
+        self._unasked: tuple[str, ...] = ()
         self._check = member.loop.alarm(self._look_for_silent_ends)
 
     def observe(self, hook: str, details: Details) -> None:
@@ -111,7 +117,9 @@ class Observer:
         if platform == CRON and self._says_every_job and not is_delegated:
             turn.job = job_of_session(session) or session
         self.has_unwatched_turns = turn.call is None
-        turn.is_shown = is_shown or bool(speech and speech.is_asked)
+        turn.is_asked, turn.is_delegated = bool(speech and speech.is_asked), is_delegated
+        turn.is_shown = is_shown or turn.is_asked
+        self._report_unasked()
         if turn.is_shown:
             self._reporter.begin(turn_id, platform, is_delegated=is_delegated)
         self._check.no_later_than(monotonic() + _CHECK_SECONDS)
@@ -179,6 +187,7 @@ class Observer:
         turn = self._turns.pop(turn_id, None)
         if turn is None:
             return
+        self._report_unasked()
         self._questions.settle(turn_id)
         if turn.is_reply_held and not details.get("failed") and not details.get("interrupted"):
             self._conversation.conclude(turn_id, turn.reply)
@@ -192,6 +201,19 @@ class Observer:
                 self._jobs.deliver_soon(turn.reply, turn.job)
         else:
             self._reporter.fail(turn_id)
+
+    def _report_unasked(self) -> None:
+        """So that a face can say where to stop a turn that it cannot stop itself."""
+        turns = [each for each in self._turns.values() if each.is_shown]
+        asked = {each.platform for each in turns if each.is_asked}
+        platforms = {
+            one_line(each.platform, limits.TOOL_CHARACTERS)
+            for each in turns
+            if not each.is_asked and not (each.is_delegated and each.platform in asked)
+        }
+        if (unasked := tuple(sorted(platforms))[: limits.SOURCES]) != self._unasked:
+            self._unasked = unasked
+            self._member.update(unasked=unasked)
 
     def _look_for_silent_ends(self) -> None:
         now = monotonic()

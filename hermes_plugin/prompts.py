@@ -55,3 +55,9 @@ def drop_clarifications(session_key: str) -> None:
     """A stopped turn would go on waiting for its answer, and take the next ask for it."""
     if clear := host.DROP_CLARIFICATIONS.get():
         clear(session_key)
+
+
+def deny_approvals(session_key: str) -> None:
+    """A stopped turn would keep its approval open for another second, in which it could still be given."""
+    if resolve := host.RESOLVE_APPROVAL.get():
+        resolve(session_key, "deny", resolve_all=True)

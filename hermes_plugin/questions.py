@@ -5,12 +5,14 @@ from math import inf
 from typing import Any
 
 from embody_mqtt.agent.approvals import Display
-from embody_mqtt.agent.questions import Pending, Questions
+from embody_mqtt.agent.questions import Pending, Questions, Resolve
 from embody_mqtt.agent.trust import may_approve, why_no_asks
 from embody_mqtt.member import Member
+from embody_mqtt.protocol.report import place_of
 
 from . import host, prompts
 from .conversation import Conversation
+from .terminal import Terminal
 
 
 class HermesQuestions:
@@ -26,31 +28,46 @@ class HermesQuestions:
 
     def approval(self, turn_id: str, call_id: str, platform: str, details: dict[str, Any]) -> None:
         seconds, command = prompts.approval_seconds(), str(details.get("command"))
+        speech = self._conversation.speeches.get(turn_id)
+        ask_id = speech.reply.ask.id if speech and speech.is_asked else None
+        in_gateway = details.get("surface") == "gateway"
         is_allowed = may_approve(self._config, self._link.admits_strangers)
-        is_in_reach = details.get("surface") == "gateway"
-        can_answer = is_in_reach and is_allowed and self._may_quote(turn_id, platform)
+        can_answer = in_gateway and is_allowed and self._may_quote(turn_id, platform)
         shown = prompts.displayed(command, details.get("tool_arguments")) if can_answer else None
-        resolve = partial(prompts.resolve_approval, str(details.get("session_key")), command)
-        if shown:
-            pending = self._questions.approval(shown, resolve, seconds)
-        elif platform == host.PLATFORM:
-            lacks_login = self._config.agent.allow_approve and not is_allowed
-            key = "trust_anonymous_broker" if lacks_login else "allow_approve"
-            text = f"Hermes needs an approval, which bodies may not give. See agent.{key}."
-            if is_in_reach and host.RESOLVE_APPROVAL.get():
-                # Whoever may stop the turn may also refuse its command.
-                pending = self._questions.approval(Display(text, is_approvable=False), resolve, seconds)
-            else:
-                pending = self._questions.notice(text, seconds)
+        resolve: Resolve | None = None
+        if in_gateway and host.RESOLVE_APPROVAL.get():
+            resolve = partial(prompts.resolve_approval, str(details.get("session_key")), command)
+        elif details.get("surface") == "cli" and isinstance(terminal := self._conversation.channel, Terminal):
+            resolve = terminal.denial()
+        text = self._where_to_approve(platform)
+        # A refusal grants nothing, so whoever may ask the agent may also refuse its command.
+        if resolve and (shown or ask_id or platform == host.PLATFORM):
+            display = shown or Display(text, is_approvable=False)
+            pending = self._questions.approval(display, resolve, seconds, ask_id=ask_id)
+        elif resolve and not why_no_asks(self._config, self._link.admits_strangers):
+            pending = self._questions.approval_elsewhere(text, resolve, seconds)
         else:
-            pending = self._questions.notice(f"Hermes needs an approval in {_place(platform)}.", seconds)
+            pending = self._questions.notice(text, seconds)
         self._replace((turn_id, call_id), pending)
+
+    def _where_to_approve(self, platform: str) -> str:
+        if platform != host.PLATFORM:
+            return f"Hermes needs an approval in {place_of(platform)}."
+        cure = (
+            "give the agent a broker login, or set agent.trust_anonymous_broker"
+            if self._config.agent.allow_approve
+            else "set agent.allow_approve"
+        )
+        return (
+            "Hermes needs an approval, which cannot be given here. To give it, ask again in Hermes's "
+            f"terminal or chat app. To approve here in future, {cure}."
+        )
 
     def question(self, turn_id: str, call_id: str, platform: str, arguments: object) -> None:
         if platform == host.PLATFORM:
             self._awaited = (turn_id, call_id)
             return
-        text = f"Hermes has a question in {_place(platform)}"
+        text = f"Hermes has a question in {place_of(platform)}"
         if self._may_quote(turn_id, platform) and isinstance(arguments, dict):
             text += f": {_asked_in(arguments)}"
         self._replace((turn_id, call_id), self._questions.notice(text, inf))
@@ -101,7 +118,3 @@ def _asked_in(arguments: dict[str, Any]) -> str:
     several = arguments.get("questions")
     asked = several if several and isinstance(several, list) else [arguments]
     return " ".join(str(each.get("question", "") if isinstance(each, dict) else each) for each in asked)
-
-
-def _place(platform: str) -> str:
-    return "its terminal" if platform == "cli" else platform.capitalize()

@@ -1,5 +1,6 @@
 """The way into an interactive `hermes chat`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from embody_mqtt.agent.wording import PROMPT_PREFIX
@@ -40,6 +41,12 @@ class Terminal:
         # The chat holds a `/stop` back for as long as its question is open.
         if not host.interrupt_chat_question(self._chat):
             self._inject("/stop")
+
+    def denial(self) -> Callable[[str], None] | None:
+        """What denies the approval that the chat is about to show, if this Hermes lets us."""
+        return (
+            (lambda _: host.deny_chat_approval(self._chat)) if host.has_chat_approvals(self._chat) else None
+        )
 
     def reset(self) -> None:
         self._inject("/new now")

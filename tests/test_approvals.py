@@ -95,3 +95,15 @@ def test_a_command_that_is_not_shown_can_be_denied_and_never_approved(mosquitto)
         spy.send("cmd/deny", "deny")
         wait_until(lambda: len(given) == 2)
         assert given == ["deny", "deny"]
+
+
+def test_an_approval_from_elsewhere_waits_for_a_bodys_own_question_and_can_only_be_denied(mosquitto):
+    given = []
+    with agent(mosquitto) as ours, Spy(mosquitto.port) as spy:
+        ours.call(lambda: ours.questions.approval_elsewhere("In Telegram.", given.append, 60))
+        elsewhere = spy.question()["id"]
+        ours.call(lambda: ours.questions.choice("Which?", ["tea"], given.append, 60))
+        own = wait_until(lambda: (shown := spy.question()["id"]) != elsewhere and shown)
+        for answer in (f"{own} tea", f"{elsewhere} approve", f"{elsewhere} deny"):
+            spy.send("cmd/answer", answer)
+        wait_until(lambda: given == ["tea", "deny"])

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import httpx
 import pytest
 
 from embody_mqtt.config import state_folder
@@ -44,6 +45,23 @@ def test_dials_are_read_back_and_outlast_a_kill(mosquitto, desk):
         sound.pactl("set-sink-volume", "speaker", "100%")
         with desk(sound.env):
             assert " 55%" in sound.pactl("get-sink-volume", "speaker")
+
+
+def test_a_face_learns_what_the_system_has_muted(mosquitto, desk):
+    with SoundServer() as sound, Spy(mosquitto.port) as spy:
+        sound.pactl("set-sink-mute", "speaker", "1")
+        sound.pactl("set-source-mute", "microphone", "1")
+        with desk(sound.env) as run:
+
+            def muted():
+                return httpx.get(f"{run.address}/control/state").json()["system_muted"]
+
+            wait_until(lambda: muted() == ["speaker", "microphone"])
+            sound.pactl("set-sink-mute", "speaker", "0")
+            # Any command makes the node look again at once.
+            spy.send("nodes/desk/cmd/mic_gain", "90")
+            wait_until(lambda: muted() == ["microphone"])
+            assert "yes" in sound.pactl("get-source-mute", "microphone")
 
 
 def test_a_speakers_monitor_is_no_microphone(mosquitto, desk):

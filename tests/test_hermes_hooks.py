@@ -93,6 +93,7 @@ def test_a_person_is_needed(live, word, prompt):
     assert (question["kind"], question["answerable"]) == ("notice", False) and "rm -rf" not in question[
         "text"
     ]
+    assert ["cli"] in [report.get("unasked") for report in live.spy.members().values()]
     live.chat.wait_for(prompt)
     time.sleep(0.3)
     live.chat.press("\r")
@@ -143,6 +144,21 @@ def test_a_stop_takes_the_chats_question_down(live):
     assert live.spy.answer(live.spy.ask("something else @plain"), 60)["text"] == REPLY
     assert not any(each.word == "shape" and each.after_tools for each in live.model.requests)
     live.spy.wait("state", "idle")
+
+
+@pytest.mark.parametrize("way", ["deny", "stop"])
+def test_a_body_refuses_the_chats_approval(live, way):
+    spy, victim = live.spy, live.hermes.workspace / f"kept-by-{way}"
+    victim.mkdir()
+    live.model.scripts["wipe"] = shell(f"rm -rf {victim}")
+    ask, question = spy.ask("go @wipe"), spy.question()
+    assert (question["text"], question["choices"]) == ("Hermes needs an approval in its terminal.", ["deny"])
+    assert ask in [report.get("question_ask") for report in spy.members().values()]
+    spy.send("cmd/answer", f"{question['id']} approve")
+    spy.send(f"cmd/{way}", {"id": ask} if way == "stop" else "deny")
+    assert spy.answer(ask)["stopped"] == (way == "stop")
+    spy.wait("state", "idle", PATIENCE)
+    assert victim.exists() and spy.latest("question") == "none"
 
 
 def test_a_subagent_that_outlives_its_parent(live):

@@ -100,7 +100,7 @@ def test_a_face_sees_its_own_room_and_the_value_that_was_applied(mosquitto):
         with face.http.stream("GET", "/events?node=hall") as response:
             for name in ("desk", "hall"):
                 face.spy.send(f"nodes/{name}/said", {"text": name})
-            assert next(data for name, data in events(response) if name == "said") == {"text": "hall"}
+            assert next(data for name, data in events(response) if name == "said")["text"] == "hall"
 
 
 def test_an_approval_needs_the_token_even_on_loopback(mosquitto):

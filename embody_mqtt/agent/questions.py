@@ -31,7 +31,15 @@ class Pending:
     expires_at: float
     # The ask whose turn this is. It says whether, and where, to speak the question.
     ask: OpenAsk | None
+    # The id of the ask that a stop must name to end this turn.
+    ask_id: str | None = None
+    # It belongs to another conversation, so it must not keep a body's own question waiting.
+    is_from_elsewhere: bool = False
     is_announced: bool = False
+
+    @property
+    def urgency(self) -> tuple[bool, bool]:
+        return bool(self.resolve), not self.is_from_elsewhere
 
 
 class Questions:
@@ -57,14 +65,24 @@ class Questions:
         return self._add(QuestionKind.NOTICE, one_line(text, _TEXT_CHARACTERS), (), None, seconds, None)
 
     def approval(
-        self, command: str | Display, resolve: Resolve, seconds: float, ask: OpenAsk | None = None
+        self,
+        command: str | Display,
+        resolve: Resolve,
+        seconds: float,
+        ask: OpenAsk | None = None,
+        *,
+        ask_id: str | None = None,
     ) -> Pending:
         """`resolve` gets `approve` or `deny`. The caller has checked that bodies may approve."""
         text, is_approvable = display(command) if isinstance(command, str) else command
         if is_approvable:
-            return self._add(QuestionKind.APPROVAL, text, (APPROVE, DENY), resolve, seconds, ask)
+            return self._add(QuestionKind.APPROVAL, text, (APPROVE, DENY), resolve, seconds, ask, ask_id)
         # As a notice, no body offers to approve it. It keeps its place in the line, and can be denied.
-        return self._add(QuestionKind.NOTICE, text, (DENY,), resolve, seconds, None)
+        return self._add(QuestionKind.NOTICE, text, (DENY,), resolve, seconds, None, ask_id)
+
+    def approval_elsewhere(self, text: str, resolve: Resolve, seconds: float) -> Pending:
+        """One that no body asked for. A body can only deny it."""
+        return self._add(QuestionKind.NOTICE, text, (DENY,), resolve, seconds, None, is_from_elsewhere=True)
 
     def choice(
         self, text: str, choices: list[str], resolve: Resolve, seconds: float, ask: OpenAsk | None = None
@@ -86,6 +104,9 @@ class Questions:
         resolve: Resolve | None,
         seconds: float,
         ask: OpenAsk | None,
+        ask_id: str | None = None,
+        *,
+        is_from_elsewhere: bool = False,
     ) -> Pending:
         question = Question(
             id=secrets.token_hex(6),
@@ -94,7 +115,9 @@ class Questions:
             choices=choices,
             answerable=kind is not QuestionKind.NOTICE,
         )
-        pending = Pending(question, resolve, monotonic() + seconds, ask)
+        pending = Pending(
+            question, resolve, monotonic() + seconds, ask, ask.id if ask else ask_id, is_from_elsewhere
+        )
         self._pending.append(pending)
         self._show()
         return pending
@@ -102,10 +125,10 @@ class Questions:
     def _show(self) -> None:
         now = monotonic()
         # An approval in its last moments still holds back the next, which the agent would mistake for it.
-        self._shown = shown = max(self._pending, key=lambda each: bool(each.resolve), default=None)
+        self._shown = shown = max(self._pending, key=lambda each: each.urgency, default=None)
         if shown is None:
             self._count_down.cancel()
-            self._member.update(question=None)
+            self._member.update(question=None, question_ask=None)
             return
         question, closes_at = shown.question, shown.expires_at - MARGIN_SECONDS
         if shown.resolve and (cause := self._why_no_answers()):
@@ -116,7 +139,7 @@ class Questions:
         elif closes_at < inf:
             question = question.model_copy(update={"expires_in": ceil(closes_at - now)})
             self._count_down.at(min(now + _COUNT_DOWN_SECONDS, closes_at))
-        self._member.update(question=question)
+        self._member.update(question=question, question_ask=shown.ask_id)
         if not shown.is_announced:
             shown.is_announced = True
             where = {"speak": bool(shown.ask and shown.ask.speak), "node": shown.ask and shown.ask.node}

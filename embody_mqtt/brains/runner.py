@@ -66,7 +66,8 @@ class _Turn:
             decide(False)
             return
         settle = partial(self._settle, call_id)
-        self._open[call_id] = self._questions.approval(command, settle, _APPROVAL_SECONDS), decide
+        pending = self._questions.approval(command, settle, _APPROVAL_SECONDS, ask_id=self.id)
+        self._open[call_id] = pending, decide
         self._reporter.wait(self.id, call_id)
         self._member.loop.alarm(partial(settle, "")).after(_APPROVAL_SECONDS)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.node.dials import Dial, backlights, gain_dials, volume_dials
+from embody_mqtt.node.dials import Dial, Mixer, backlights, gain_dials, volume_dials
 from embody_mqtt.node.node import Node
 from embody_mqtt.node.power import offer_power_off
 from embody_mqtt.node.saved import SavedSettings
@@ -15,6 +15,7 @@ from embody_mqtt.protocol.vocabulary import Ability
 
 # How soon a change made elsewhere, or a sound server that starts after us, is noticed.
 _POLL_SECONDS = 10
+_DEVICES = {Ability.VOLUME: "speaker", Ability.MIC_GAIN: "microphone"}
 
 
 class _SoftwareGain:
@@ -52,6 +53,7 @@ class Controls:
         }
         self._dials: dict[Ability, Dial] = {}
         self._wishes: dict[Ability, int] = {}
+        self._system_muted: tuple[str, ...] = ()
         self._has_work = threading.Event()
         self._is_closed = False
         self._thread = threading.Thread(target=self._run, name="embody-controls", daemon=True)
@@ -100,6 +102,15 @@ class Controls:
             value = self._turn(ability, self._wishes.pop(ability, None))
             self._node.set(**{ability: value})
             self._node.offer(ability, value is not None)
+        muted = tuple(device for ability, device in _DEVICES.items() if self._is_muted(ability))
+        if muted != self._system_muted:
+            self._system_muted = muted
+            self._node.member.update(system_muted=muted)
+
+    def _is_muted(self, ability: Ability) -> bool:
+        """The system's own switch is only read: whoever set it may rely on it."""
+        dial = self._dials.get(ability)
+        return isinstance(dial, Mixer) and dial.is_muted()
 
     def _turn(self, ability: Ability, wish: int | None) -> int | None:
         """Returns the dial's real value, or None if the machine has none."""

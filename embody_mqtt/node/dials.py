@@ -28,6 +28,11 @@ class Mixer:
     scale: int = 1
     # A command, and what its output must match for this mixer to be the right one.
     check: tuple[tuple[str, ...], str] | None = None
+    # A command, and what its output matches while the device is muted.
+    muted: tuple[tuple[str, ...], str] | None = None
+
+    def is_muted(self) -> bool:
+        return bool(self.muted and re.search(self.muted[1], output_of(*self.muted[0]) or ""))
 
     def read(self) -> int | None:
         if self.check and not re.search(self.check[1], output_of(*self.check[0]) or ""):
@@ -40,9 +45,8 @@ class Mixer:
 
 
 def _pactl(noun: str, device: str, check: tuple[tuple[str, ...], str] | None = None) -> Mixer:
-    return Mixer(
-        ("pactl", f"get-{noun}-volume", device), ("pactl", f"set-{noun}-volume", device, "{}%"), check=check
-    )
+    get, put = ("pactl", f"get-{noun}-volume", device), ("pactl", f"set-{noun}-volume", device, "{}%")
+    return Mixer(get, put, check=check, muted=(("pactl", f"get-{noun}-mute", device), "Mute: yes"))
 
 
 def _wpctl(noun: str) -> Mixer:
@@ -50,11 +54,13 @@ def _wpctl(noun: str) -> Mixer:
     # With no microphone, wpctl takes the speaker for the default source.
     is_that_kind = (("wpctl", "inspect", device), rf'media\.class = "Audio/{noun}')
     get, put = ("wpctl", "get-volume", device), ("wpctl", "set-volume", device, "{}%")
-    return Mixer(get, put, r"Volume: ([\d.]+)", 100, is_that_kind)
+    return Mixer(get, put, r"Volume: ([\d.]+)", 100, is_that_kind, (get, r"\[MUTED\]"))
 
 
 def _amixer(control: str) -> Mixer:
-    return Mixer(("amixer", "-M", "sget", control), ("amixer", "-M", "sset", control, "{}%"))
+    get, put = ("amixer", "-M", "sget", control), ("amixer", "-M", "sset", control, "{}%")
+    # Each channel has a switch, and one that is on is enough.
+    return Mixer(get, put, muted=(get, r"(?s)\A(?!.*\[on\]).*\[off\]"))
 
 
 def volume_dials(device: str | None) -> list[Dial]:
@@ -65,6 +71,7 @@ def volume_dials(device: str | None) -> list[Dial]:
         ("osascript", "-e", "output volume of (get volume settings)"),
         ("osascript", "-e", "set volume output volume {}"),
         r"(\d+)",
+        muted=(("osascript", "-e", "output muted of (get volume settings)"), "true"),
     )
     return [_pactl("sink", "@DEFAULT_SINK@"), _wpctl("Sink"), _amixer("Master"), on_a_mac]
 

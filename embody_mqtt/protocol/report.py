@@ -13,6 +13,13 @@ from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, ToolNam
 
 Count = Annotated[int, Field(ge=0)]
 LACKS = 20
+# The platform of the conversation that the bodies hold with an agent.
+OWN_PLATFORM = "embody"
+
+
+def place_of(platform: str) -> str:
+    """Where a person finds an agent's conversation."""
+    return "its terminal" if platform == "cli" else platform.capitalize()
 
 
 class Rank(IntEnum):
@@ -99,6 +106,10 @@ class Profile(Message):
     tool: ToolName | None = None
     label: Label | None = None
     question: Question | None = None
+    # The ask whose turn waits for that question, if a body asked.
+    question_ask: Id | None = None
+    # The platforms of the running turns that answer no ask.
+    unasked: Annotated[tuple[ToolName, ...], Field(max_length=limits.SOURCES)] = ()
     asks: Annotated[tuple[OpenAsk, ...], Field(max_length=limits.SOURCES)] = ()
     # The newest asks that this member, as director, has ended for an agent that was gone.
     given_up: Annotated[tuple[Id, ...], Field(max_length=limits.SOURCES)] | None = None
@@ -110,6 +121,8 @@ class Profile(Message):
     node: Id | None = None
     # What people call the node's room.
     room_name: Label | None = None
+    # What the node's machine has muted in its own mixer: `speaker`, `microphone` or both.
+    system_muted: Annotated[tuple[Id, ...], Field(max_length=limits.SOURCES)] = ()
     # Where its configuration sends speech that names no node.
     default_node: Id | None = None
     # From a member that keeps timers. It lists them only while another such member is there to read them.

@@ -29,6 +29,8 @@ from embody_mqtt.relay.asks import FaceAsks
 from embody_mqtt.relay.feed import Feed
 from embody_mqtt.relay.guard import Access, Guard
 from embody_mqtt.relay.room_names import room_id, room_name
+from embody_mqtt.relay.stopping import aim, out_of_reach
+from embody_mqtt.relay.system_mutes import follow_system_mutes
 
 _Command = TypeVar("_Command", bound=Command)
 _Fields = dict[str, Any]
@@ -58,6 +60,7 @@ class Controls:
         self._member, self._feed, self._guard = member, feed, guard
         self._keeper = keeper
         self._rate = RateLimit()
+        follow_system_mutes(member, feed)
         self._asks = FaceAsks(member, self._tell)
 
     def blueprint(self) -> Blueprint:
@@ -157,8 +160,12 @@ class Controls:
 
     def stop(self) -> Response:
         has_neighbours = _wanted_node() or len(self._feed.rooms.abilities) > 1
-        self._send(Stop.of({"node": self._room() if has_neighbours else None, **_body()}))
-        return jsonify(ok=True)
+        fields, snapshot = _body(), self._feed.snapshot
+        reports = list(self._member.roster.live.values())
+        wanted = Stop.of({"node": self._room() if has_neighbours else None, **fields})
+        command = self._send(aim(wanted, reports, fields.get("question")))
+        cause = out_of_reach(command, reports, snapshot.state if snapshot else None)
+        return jsonify(ok=True, out_of_reach=cause) if cause else jsonify(ok=True)
 
     def answer(self) -> Response:
         command = Answer.of(_body())
@@ -198,7 +205,8 @@ class Controls:
         rooms = self._feed.rooms
         node = rooms.pick(_wanted_node())
         if node is None:
-            abort(400, "that node is not connected" if _wanted_node() else "no node is connected")
+            wanted = _wanted_node()
+            abort(400, f"the node {wanted} is not connected" if wanted else "no node is connected")
         if not rooms.can(node, command.needs):
             abort(400, f"the node {node} does not offer {command.needs}")
         self._send(command, node)

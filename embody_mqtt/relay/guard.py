@@ -34,6 +34,11 @@ def name_in(authority: str) -> str:
         return ""
 
 
+def _token_in(request: Request) -> str:
+    bearer = request.authorization.token if request.authorization else None
+    return bearer or request.args.get("token", "")
+
+
 class Access(IntEnum):
     NONE = 0
     VIEW = 1
@@ -69,8 +74,7 @@ class Guard:
             abort(403, "requests from another site's page are refused")
 
     def access(self, request: Request) -> Access:
-        bearer = request.authorization.token if request.authorization else None
-        given = (bearer or request.args.get("token", "")).encode()
+        given = _token_in(request).encode()
         for token, granted in ((self.token, self._ceiling), (self.view_token, Access.VIEW)):
             if token and secrets.compare_digest(given, token.encode()):
                 return granted
@@ -79,7 +83,8 @@ class Guard:
     def check_access(self, request: Request) -> None:
         access = self.access(request)
         if access is Access.NONE:
-            abort(401, "the token is missing or wrong; open the link that `embody run` prints")
+            fault = "wrong" if _token_in(request) else "missing"
+            abort(401, f"the token is {fault}; open the link that `embody run` prints")
         if access is Access.VIEW and request.method == "POST":
             abort(403, "this face is view-only")
 

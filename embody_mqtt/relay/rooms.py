@@ -16,6 +16,7 @@ class Rooms:
     settings: Mapping[str, Settings] = field(default_factory=dict)
     # The nodes that are tabs of this relay.
     tabs: frozenset[str] = frozenset()
+    system_muted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def pick(self, wanted: str | None) -> str | None:
         """A named node that is off is never replaced by another room's, and a tab is picked only by name."""
@@ -52,5 +53,6 @@ class Rooms:
             "volume": offered(Ability.VOLUME),
             "mic_gain": offered(Ability.MIC_GAIN),
             "mic_muted": offered(Ability.MUTE),
+            "system_muted": list(self.system_muted.get(node or "", ())),
             "listening": bool(settings.listening),
         }
