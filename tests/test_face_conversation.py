@@ -232,6 +232,22 @@ def test_the_character_the_cards_and_a_long_name_fit_beside_it(home, house):
     home.spy.wait_json("cmd/show", hide=True)
 
 
+def test_with_no_history_a_hidden_tab_hears_its_answer_out(home):
+    face = home.face()
+    face.page.route("**/history.json*", lambda route: route.fulfill(json={"limit": 0, "turns": []}))
+    face.button("Conversation").tap()
+    face.page.reload()
+    expect(face.page.get_by_text("No history is kept.")).to_be_visible()
+    ask(face, "while I am away")
+    face.set_hidden(True)
+    home.taken("while I am away")("finish", "Here it is.")
+    face.wait(state="lost")
+    with face.page.expect_response("**/history.json*"):
+        face.set_hidden(False)
+    face.wait(state="idle")
+    expect(face.last.locator(".answer")).to_have_text("Here it is.")
+
+
 def test_a_history_that_fails_to_load_is_read_again_and_a_view_only_screen_cannot_write(home):
     home.spy.send("cmd/ask", {"id": "earlier", "text": "earlier"})
     home.taken("earlier")("finish", "Yes.")

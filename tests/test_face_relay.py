@@ -92,21 +92,22 @@ def test_the_gallery_works_through_the_relay(house):
 
 def test_the_page_shows_that_an_ask_and_a_stop_met_a_frozen_broker(house):
     with house.face(house.address) as face:
-        box, toast = face.page.locator("#ask-text"), face.page.locator("#toast")
-        for press, words in [
-            (lambda: box.press("Enter"), "did not confirm|connection was lost"),
-            (face.page.locator("#panel-stop").click, "did not confirm"),
+        page = face.page
+        for opener, press, told in [
+            ("Controls", "#panel-stop", "#toast"),
+            ("Conversation", "#send", ".turn .outcome"),
         ]:
             face.wait(state="away")
-            face.button("Controls").click()
-            box.fill("hello")
+            face.button(opener).click()
+            if opener == "Conversation":
+                page.locator("#ask-text").fill("hello")
             house.broker.process.send_signal(signal.SIGSTOP)
             try:
-                press()
+                page.locator(press).click()
                 face.wait(state="lost")
-                expect(toast).to_contain_text(re.compile(words))
-                expect(toast).to_be_visible()
-                expect(box).to_have_value("hello")
+                expect(page.locator(told)).to_contain_text(re.compile("did not confirm|connection was lost"))
+                expect(page.locator(told)).to_be_visible()
             finally:
                 house.broker.process.send_signal(signal.SIGCONT)
+        expect(page.locator(".turn .asked")).to_have_text("hello")
         face.errors[:] = [error for error in face.errors if "503" not in error]
