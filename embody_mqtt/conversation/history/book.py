@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from math import inf
 
 from embody_mqtt.conversation.history.turn import Turn, TurnState
 from embody_mqtt.protocol import limits
@@ -65,8 +66,8 @@ class Book:
             self._trim()
         return changed
 
-    def clear(self) -> None:
-        self._turns.clear()
+    def clear(self, until: float = inf) -> None:
+        self._turns = {turn.id: turn for turn in self._turns.values() if turn.at > until}
 
     def _trim(self) -> None:
         ended = [turn for turn in self._turns.values() if not turn.is_open]

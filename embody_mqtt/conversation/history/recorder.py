@@ -4,7 +4,9 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from math import inf
 from pathlib import Path
 from time import monotonic, time
 from typing import Any, Self
@@ -72,6 +74,9 @@ class Recorder:
         self._thread.join()
 
     def turns(self) -> list[Turn]:
+        """It looks at the disk, in case `embody history --clear` has just run."""
+        with self._disk_lock, suppress(ConfigError):
+            self._follow_clearing()
         with self._lock:
             return self._book.kept()
 
@@ -98,10 +103,16 @@ class Recorder:
                 self._saver.clear()
             self._forget()
 
-    def _forget(self) -> None:
+    def _follow_clearing(self) -> None:
+        if self._saver and (cleared_at := self._saver.cleared_at()) is not None:
+            self._forget(until=cleared_at)
+
+    def _forget(self, until: float = inf) -> None:
         with self._lock:
-            self._book.clear()
+            self._book.clear(until)
             self.on_cleared()
+            for turn in self._book.kept():
+                self.on_turn(turn)
 
     def _locked(self, handler: Callable[..., object]) -> Callable[..., None]:
         def call(*given: Any) -> None:
@@ -172,8 +183,7 @@ class Recorder:
     def _save(self, saver: Saver) -> None:
         try:
             with self._disk_lock:
-                if saver.was_cleared():
-                    self._forget()
+                self._follow_clearing()
                 with self._lock:
                     turns, sent = self._book.kept(), list(self._sent)
                 saver.save(turns, sent)

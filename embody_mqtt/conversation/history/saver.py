@@ -1,6 +1,8 @@
 """Decides when the history is appended to, and when it is written anew."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from embody_mqtt.conversation.history.file import Contents, HistoryFile
@@ -29,13 +31,17 @@ class Saver:
         self._revisions = {turn.id: turn.rev for turn in contents.turns}
         return contents
 
-    def was_cleared(self) -> bool:
-        """By another process, or by the user, who deleted the file."""
+    def cleared_at(self) -> float | None:
+        """When another process cleared the file, or the user deleted it, if that is news."""
         before, self._epoch = self._epoch, self._file.epoch()
         if self._epoch == before:
-            return False
+            return None
         self._forget()
-        return before is not None
+        if before is None:
+            return None
+        with suppress(OSError):
+            return self._file.path.stat().st_mtime
+        return inf
 
     def clear(self) -> None:
         self._epoch = self._file.clear()

@@ -100,11 +100,13 @@ class Scribe:
             self._open.pop(turn.id, None)
             is_stopped = kept.error == "stopped"
             error = None if is_stopped else kept.error
-            answer = max(kept.text, turn.answer, key=len)
+            answer = _fullest(max(kept.text, turn.answer, key=len) + GAP * bool(kept.text), kept.text)
             self._book.change(turn, answer=answer, state=_ending(error, is_stopped=is_stopped), error=error)
 
     def note(self, node: str, note: TurnNote) -> None:
-        if note.id and note.replaces and (half := self._book.find(note.replaces)):
+        half = self._book.find(note.replaces or "")
+        # A half that has used a tool has run, and stays a turn of its own.
+        if note.id and half and not half.tools:
             self._replace(half, note.id)
         note_id = note.id or fresh_id()
         if not self._book.knows(note_id):
@@ -129,7 +131,7 @@ class Scribe:
     def held(self, ask_id: str, *, is_running: bool) -> Turn | None:
         """An agent reports that it has this ask."""
         turn = self._book.find(ask_id)
-        if not turn or not (turn.is_open or turn.error == CUT_OFF):
+        if not turn or not _may_go_on(turn):
             return None
         progress = self._open.setdefault(turn.id, _Progress(0))
         progress.seq, progress.deadline = progress.seq or 0, self._now() + SILENT_SECONDS
@@ -167,10 +169,10 @@ class Scribe:
     def _begin(
         self, turn_id: str, node: str | None, text: str, *, is_spoken: bool, dropped: str | None = None
     ) -> Turn:
-        # A room of the first release does not say which half a sentence replaces.
+        # The note that names the half comes after the ask, and a room of the first release sends none.
         half_id, when = self._withdrawn.pop(node, ("", 0)) if is_spoken and not dropped else ("", 0)
         half = self._book.find(half_id)
-        if half and self._now() < when + _HALF_SECONDS and _goes_on(half.text, text):
+        if half and not half.tools and self._now() < when + _HALF_SECONDS and _goes_on(half.text, text):
             return self._book.change(self._take_over(half, turn_id), text=text)
         state = TurnState.DROPPED if dropped else TurnState.WAITING
         room, at = self._room_of(node), self._date()
