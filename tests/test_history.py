@@ -121,7 +121,7 @@ def test_no_turn_stays_open_and_a_late_answer_is_not_lost(bus):
     ]
 
 
-def test_what_cleared_at_does_not_come_back(bus):
+def test_what_was_cleared_does_not_come_back(bus):
     bus.ask("secret", id="a")
     bus.book.clear()
     bus.reply("a", "secret", final=True)
@@ -202,7 +202,7 @@ def test_a_later_version_is_left_alone_until_it_is_cleared():
     path = history_path(Config())
     path.parent.mkdir(parents=True)
     path.write_text('{"version": 2}\nsomething new\n')
-    for use in (lambda: read_history(Config()), Saver(path).was_cleared):
+    for use in (lambda: read_history(Config()), Saver(path).cleared_at):
         with pytest.raises(ConfigError, match="version 2"):
             use()
     clear_history(Config())

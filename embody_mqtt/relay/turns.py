@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 from html import escape
-from time import monotonic
+from time import thread_time
 from typing import Self
 
 from embody_mqtt.conversation.history.recorder import Recorder
@@ -16,6 +16,8 @@ _PAUSE_SECONDS = 0.1
 # Each event holds the whole answer, so a long one goes out less often, and the cost of a second is bounded.
 _CHARACTERS_A_SECOND = 100_000
 _REST_PER_WORK = 9
+# The time spent on a short answer says little: the first one also loads the parser.
+_SHORT_CHARACTERS = 2000
 
 
 def _html_of(answer: str) -> str:
@@ -86,11 +88,11 @@ class TurnFeed:
                     return
                 turns, clearings = list(self._waiting.values()), self._clearings
                 self._waiting.clear()
-            began = monotonic()
+            began = thread_time()
             # A face that connects later fetches the history.
             served = [self._served(turn) for turn in turns] if self._feed.has_viewers else []
             growing = sum(len(turn.answer) for turn in turns if turn.is_open)
-            work = monotonic() - began if growing else 0
+            work = thread_time() - began if growing > _SHORT_CHARACTERS else 0
             with self._changed:
                 for each in served if clearings == self._clearings else ():
                     self._feed.tell(each, "turn")
