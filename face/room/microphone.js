@@ -25,6 +25,7 @@ const BY_ERROR = {
 let isAskedFor = false;
 let isOpening = false;
 let hasFailed = false;
+let failedLoads = 0;
 let retryTimer = 0;
 /** @type {(() => void) | null} */
 let letGo = null;
@@ -86,13 +87,24 @@ function fail(trouble) {
   if (trouble !== "denied") retryTimer = setTimeout(retryMicrophone, RETRY_MS);
 }
 
+async function loadCapture() {
+  // A browser remembers that a module failed, so each new try has an address of its own.
+  const url = new URL(failedLoads ? `capture.js?try=${failedLoads}` : "capture.js", import.meta.url);
+  try {
+    await audioContext().audioWorklet.addModule(url);
+  } catch (cause) {
+    failedLoads++;
+    throw new Error("capture.js did not load", { cause });
+  }
+}
+
 async function open() {
   isOpening = true;
   const prompted = setTimeout(async () => {
     if ((await permission())?.state !== "granted" && isOpening) update({ trouble: "asking" });
   }, PROMPT_MS);
   try {
-    await audioContext().audioWorklet.addModule(new URL("capture.js", import.meta.url));
+    await loadCapture();
     if (isWanted()) {
       setAudioSession("play-and-record");
       hold(await navigator.mediaDevices.getUserMedia({ audio: WISHES }));

@@ -11,6 +11,9 @@ import { on } from "./relay.js";
 /** @type {Moment} */
 export const LOST = { state: "lost", expression: "idle", mood: "neutral", status: "no connection" };
 
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 30000;
+
 /** @type {Character | undefined} */
 let character;
 /** @type {Settings | undefined} */
@@ -20,6 +23,10 @@ let wearing = "";
 /** A room moves the mouth by the sound that it plays. */
 let isRoom = false;
 let dressing = Promise.resolve();
+/** Why the last change failed. It is said once, however often it is tried. */
+let trouble = "";
+let retryMs = FIRST_RETRY_MS;
+let retryTimer = 0;
 
 export const currentCharacter = () => character;
 
@@ -40,19 +47,31 @@ function describe(look) {
 }
 
 /** @param {string} name */
+async function wear(name) {
+  if (name === wearing) return;
+  const theme = await loadTheme(name);
+  document.documentElement.style.setProperty("--night", theme.colors.background);
+  character?.destroy();
+  character = undefined;
+  wearing = "";
+  character = await createCharacter(element("character"), { theme, seed: params.has("t") ? 1 : Date.now() % 1e6 });
+  character.onLook = describe;
+  wearing = name;
+}
+
+/** @param {string} name */
 async function change(name) {
-  if (name !== wearing) {
-    wearing = name;
-    const theme = await loadTheme(name).catch((error) => {
-      toast(`The theme did not load: ${reason(error)}`);
-      wearing = "default";
-      return loadTheme("default");
-    });
-    document.documentElement.style.setProperty("--night", theme.colors.background);
-    character?.destroy();
-    character = undefined;
-    character = await createCharacter(element("character"), { theme, seed: params.has("t") ? 1 : Date.now() % 1e6 });
-    character.onLook = describe;
+  clearTimeout(retryTimer);
+  try {
+    await wear(name);
+    [trouble, retryMs] = ["", FIRST_RETRY_MS];
+  } catch (error) {
+    if (reason(error) !== trouble) toast(`The face did not load: ${reason(error)}`);
+    trouble = reason(error);
+    // Any face is better than none while we wait. If this fails too, the next try covers it.
+    if (!character && name !== "default") await wear("default").catch(console.debug);
+    retryTimer = setTimeout(dress, retryMs);
+    retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
   }
   if (settings) character?.setPalette(settings);
   character?.show(moment);
@@ -63,12 +82,7 @@ async function change(name) {
 export function dress() {
   const asked = params.get("theme")?.match(/^[\w-]+$/)?.[0];
   const name = asked ?? settings?.theme_url ?? settings?.theme ?? "default";
-  dressing = dressing
-    .then(() => change(name))
-    .catch((error) => {
-      wearing = "";
-      toast(`The face did not load: ${reason(error)}`);
-    });
+  dressing = dressing.then(() => change(name)).catch(console.error);
 }
 
 on("settings", (given) => {

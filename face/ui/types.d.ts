@@ -99,12 +99,14 @@ export interface Events {
   hangup: null;
   moment: Moment;
   show: { show: Show | null };
-  mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; stop?: boolean };
+  mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; left?: number | null; stop?: boolean };
   input: { input_rms: number; input_peak: number };
   controls: Controls;
   timers: { timers: Timer[] };
   heard: { text: string };
-  said: { text: string };
+  said: { text: string; seconds?: number | null };
+  unspoken: { text?: string; stop?: boolean };
+  voices: { nodes: string[] };
   reply: { id: string; seq: number; text: string; final: boolean; error: string | null };
   touched: { zone: string };
   refused: { topic: string; error: string };
