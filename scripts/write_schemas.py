@@ -26,6 +26,7 @@ MODELS = {
     "nodes/<node>/level": node.Level,
     "nodes/<node>/heard": node.Caption,
     "nodes/<node>/said": node.Caption,
+    "nodes/<node>/turn": node.TurnNote,
     **{f"cmd/{name}": model for name, model in PERSONA_COMMANDS.items()},
     **{f"nodes/<node>/cmd/{name}": model for name, model in node.NODE_COMMANDS.items()},
 }

@@ -11,7 +11,9 @@ import soxr
 import yaml
 
 from embody_mqtt.config import Config
+from embody_mqtt.conversation.history import read_history
 from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.protocol.node import TurnStage
 from tests.peers.embody import Serving
 from tests.peers.hermes import PATIENCE, Hermes
 from tests.peers.sound import RATE, SoundServer
@@ -67,3 +69,16 @@ def test_a_spoken_question_gets_a_spoken_answer_from_hermes(mosquitto, tmp_path)
             max(value for level in spy.json("nodes/desk/level") for value in level.get("mouth") or [0]) > 0.3
         )
         assert not spy.all("errors")
+
+        # No more than a silence follows the last clip that a face is told of.
+        last = [each for each in spy.json("nodes/desk/level") if each.get("mouth")][-1]
+        assert -0.03 < last["left"] - len(last["mouth"]) * last["step"] < 1
+        [turn] = wait_until(
+            lambda: [
+                each
+                for each in read_history(Config())
+                if each.state == "done" and "first_sound" in each.timings
+            ],
+            PATIENCE,
+        )
+        assert turn.spoken and "weather" in turn.text.lower() and list(turn.timings) == list(TurnStage)
