@@ -123,6 +123,10 @@ def test_a_question_is_answered_only_on_purpose(home):
 def test_a_command_that_is_partly_hidden_can_only_be_denied(home):
     face = home.face()
     home.pose(id="q1", kind="notice", text="rm -rf sk-***", choices=("deny",))
+    home.agent.update(question_ask="from-the-kitchen")
+    expect(face.page.locator("#question")).to_contain_text("To approve it, use the agent's own terminal")
+    face.button("Stop").click()
+    home.spy.wait_json("cmd/stop", id="from-the-kitchen")
     face.button("Deny").click()
     assert wait_until(lambda: home.spy.all("cmd/answer"))
     expect(face.button("Approve")).to_have_count(0)
@@ -131,6 +135,7 @@ def test_a_command_that_is_partly_hidden_can_only_be_denied(home):
 def test_pairing_lasts_with_no_cookie_and_a_hidden_page_rests(home, house):
     face = home.face(token="wrong")
     page = face.page
+    expect(page.get_by_text("That token is wrong")).to_be_visible()
     page.get_by_label("Token").fill(TOKEN)
     face.button("Pair").click()
     face.wait(state="idle")
@@ -174,3 +179,63 @@ def test_a_face_shows_its_own_microphones_trouble_and_stops_only_its_own_room(ho
         )
     expect(face.page.get_by_text("desk is deaf").first).to_be_visible()
     expect(face.page.get_by_text("hall is deaf")).to_have_count(0)
+
+
+def swipe(face, x, y, across=0, down=0):
+    """A real finger, which the browser may take for a scroll."""
+    session = face.page.context.new_cdp_session(face.page)
+    for step in range(9):
+        point = {"x": x + across * step / 8, "y": y + down * step / 8}
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 720), (800, 480)])
+def test_a_finger_that_scrolls_leaves_a_slider_alone(home, width, height):
+    desk, face = home.node(), home.face("node=desk", width=width, height=height, has_touch=True)
+    face.button("Controls").tap()
+    volume = face.page.get_by_role("slider", name="Volume")
+    expect(volume).to_have_value("60")
+
+    def spot(share):
+        volume.scroll_into_view_if_needed()
+        box = volume.bounding_box()
+        return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+    swipe(face, *spot(0.93), across=-6, down=-70)
+    swipe(face, *spot(0.4), across=20, down=70)
+    expect(volume).to_have_value("60")
+    swipe(face, *spot(0.4), across=-60, down=4)
+    wait_until(lambda: desk.settings["volume"] < 50)
+    assert all(each.value <= 60 for each in desk.got("volume"))
+    face.page.touchscreen.tap(*spot(0.8))
+    wait_until(lambda: desk.settings["volume"] > 110)
+
+
+def test_stop_says_what_it_cannot_reach(home):
+    face = home.face()
+    toast = face.page.locator("#toast")
+    face.button("Controls").click()
+    face.page.locator("#panel-stop").click()
+    expect(toast).to_have_text("There is nothing to stop.")
+    face.page.keyboard.press("Escape")
+    home.agent.update(state="working", unasked=("telegram",))
+    face.button("Stop").click()
+    expect(toast).to_contain_text("asked in Telegram")
+
+
+def test_a_missing_device_and_a_muted_one_are_named(home):
+    home.node()
+    face = home.face("node=hall")
+    trouble = face.page.locator("#words > .trouble")
+    expect(trouble).to_have_text("No device called “hall” is connected. Connected now: desk.")
+    hall = home.node(node="hall")
+    expect(trouble).to_be_hidden()
+    hall.member.update(system_muted=("speaker", "microphone"))
+    expect(trouble).to_contain_text("The system has muted the speaker and the microphone.")
+    face.button("Hold to talk").click()
+    expect(face.page.locator("#toast")).to_contain_text("muted the microphone")
+    assert not hall.got("ptt")
+    hall.member.update(system_muted=())
+    expect(trouble).to_be_hidden()

@@ -1,5 +1,7 @@
 /** The control panel. A switch shows what the device reports, never what was pressed. */
 
+import "./stop.js";
+import "./trouble.js";
 import { access } from "./access.js";
 import { watchMicrophone } from "./meter.js";
 import { toast } from "./notices.js";
@@ -7,7 +9,6 @@ import { dialog, element, input } from "./page.js";
 import { command, on } from "./relay.js";
 import { slider } from "./slider.js";
 
-const STOPPABLE = ["thinking", "working", "speaking"];
 const SLIDERS = /** @type {const} */ (["brightness", "volume", "mic_gain"]);
 
 const panel = dialog("panel");
@@ -34,8 +35,6 @@ onClick("open-panel", () => {
 onClick("close-panel", closePanel);
 onClick("mute", () => command("mic_mute", { muted: isOff("mute") }));
 onClick("night", () => command("sleep", { sleep: isOff("night") }));
-onClick("stop", () => command("stop"));
-onClick("panel-stop", () => command("stop"));
 onClick("power", () => confirmation.showModal());
 onClick("confirm-no", () => confirmation.close());
 onClick("confirm-yes", async () => {
@@ -58,9 +57,8 @@ on("settings", ({ persona }) => {
   element("panel-name").textContent = persona.name;
 });
 
-on("moment", ({ state, sleep }) => {
+on("moment", ({ sleep }) => {
   element("open-panel").hidden = !access.mayControl;
-  element("stop").hidden = !(access.mayControl && STOPPABLE.includes(state));
   element("night").ariaPressed = String(Boolean(sleep));
   if (!access.mayControl) closePanel();
 });

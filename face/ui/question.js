@@ -5,8 +5,10 @@
 import { access } from "./access.js";
 import { announce } from "./notices.js";
 import { element, input, onSubmit, reason } from "./page.js";
+import { currentToken } from "./pairing.js";
 import { closePanel } from "./panel.js";
 import { on, post } from "./relay.js";
+import { stop } from "./stop.js";
 
 /** A finger already on its way down was meant for whatever was there before. */
 const ARM_MS = 500;
@@ -15,6 +17,7 @@ const RETRY_MS = 5000;
 const HEADINGS = { approval: "Approval needed", choice: "A question for you", notice: "Your attention is needed" };
 /** Control characters and direction overrides could make a command read as another. */
 const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}]/gu;
+const NAMES_ITS_PLACE = /^\w+ needs an approval[ ,]/;
 
 const card = element("question");
 const note = element("question-note");
@@ -56,23 +59,33 @@ async function send(answer) {
   if (outcome) lockFor(0);
 }
 
-/** @param {string} label @param {string} choice */
-function choiceButton(label, choice, className = "") {
+/** @param {string} label @param {() => unknown} action */
+function cardButton(label, action, className = "") {
   const button = Object.assign(document.createElement("button"), { textContent: label, className });
   // A touch screen aims its click at whatever is under the finger when it lifts.
   let pressedHere = false;
   button.addEventListener("pointerdown", () => {
     pressedHere = !isLocked;
   });
-  button.addEventListener("click", ({ detail }) => (pressedHere || detail === 0) && send({ choice }));
+  button.addEventListener("click", ({ detail }) => (pressedHere || detail === 0) && action());
   return button;
 }
 
 /** @param {Question} question */
-function buttonsFor({ kind, choices }) {
-  if (kind === "choice") return choices.map((choice) => choiceButton(choice, choice));
-  const deny = choiceButton("Deny", "deny");
-  return kind === "approval" && access.mayApprove ? [deny, choiceButton("Approve", "approve", "primary")] : [deny];
+function buttonsFor({ id, kind, choices }) {
+  if (kind === "choice") return choices.map((choice) => cardButton(choice, () => send({ choice })));
+  const refusals = [cardButton("Stop", () => stop(id)), cardButton("Deny", () => send({ choice: "deny" }))];
+  if (kind !== "approval" || !access.mayApprove) return refusals;
+  return [...refusals, cardButton("Approve", () => send({ choice: "approve" }), "primary")];
+}
+
+/** For a card that this screen can answer. @param {Question} question */
+function whereToApprove({ kind, text }) {
+  if (kind === "notice")
+    return NAMES_ITS_PLACE.test(text) ? "" : "To approve it, use the agent's own terminal or chat.";
+  if (kind === "choice" || access.mayApprove) return "";
+  const cause = currentToken() ? "Its token is wrong. " : "";
+  return `This screen may deny, but not approve. ${cause}To approve, open the link that “embody run” prints.`;
 }
 
 /** @param {string} character */
@@ -81,23 +94,26 @@ const spellOut = (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`
 /** @param {Question} question */
 function draw(question) {
   const { kind, text, choices } = question;
-  // A command that cannot be shown whole comes as a notice, and can only be denied.
-  const canAnswer = (kind === "notice" ? choices.includes("deny") : question.answerable) && access.mayControl;
+  // An approval that no body may give comes as a notice, and can only be denied.
+  const isDeniable = kind === "notice" && choices.includes("deny");
+  const canAnswer = (kind === "notice" ? isDeniable : question.answerable) && access.mayControl;
+  const heading = HEADINGS[isDeniable ? "approval" : kind];
   card.dataset.kind = kind;
-  element("question-kind").textContent = HEADINGS[kind];
+  card.toggleAttribute("data-deniable", isDeniable);
+  element("question-kind").textContent = heading;
   element("question-text").textContent = kind === "approval" ? text.replace(UNSEEN, spellOut) : text;
   element("choices").replaceChildren(...(canAnswer ? buttonsFor(question) : []));
   element("own-answer").hidden = !(canAnswer && kind === "choice");
   input("own-text").value = "";
   if (canAnswer) {
-    note.textContent = kind === "approval" && !access.mayApprove ? "This screen may deny, but not approve." : "";
+    note.textContent = whereToApprove(question);
   } else {
     const listed = kind === "approval" ? [] : choices.filter((each) => each !== "deny").map((each) => `• ${each}`);
     note.textContent = [...listed, "Answer where the agent asked."].join("\n");
   }
   element("question-body").scrollTop = 0;
   closePanel();
-  announce(`${HEADINGS[kind]}: ${text}`);
+  announce(`${heading}: ${text}`);
   lockFor(ARM_MS);
 }
 

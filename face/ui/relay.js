@@ -48,7 +48,7 @@ export function address(route, extra = {}) {
   return given.length ? `${route}?${new URLSearchParams(given)}` : route;
 }
 
-/** Throws an error that a person can read. @param {string} name @param {object} body */
+/** Returns the answer, or throws an error that a person can read. @param {string} name @param {object} body */
 export async function post(name, body = {}) {
   const answer = await fetch(address(`control/${name}`), {
     method: "POST",
@@ -60,6 +60,7 @@ export async function post(name, body = {}) {
     .then((response) => response.json())
     .catch(() => ({ error: "The relay did not answer." }));
   if (!answer.ok) throw new Error(answer.error);
+  return answer;
 }
 
 /** Shows a failure as a toast, and says whether it worked. @param {string} name @param {object} body */

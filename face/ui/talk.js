@@ -10,6 +10,7 @@ const RENEW_MS = 1000;
 
 const button = element("talk");
 let canListen = false;
+let isMutedBySystem = false;
 let renewal = 0;
 let isStarting = false;
 /** Someone who moves about with Tab expects the space bar to press the button that they are on. */
@@ -28,6 +29,7 @@ async function renew() {
 function hold() {
   if (renewal || button.hidden) return;
   if (button.dataset.muted === "true") return toast("The microphone is muted.");
+  if (isMutedBySystem) return toast("The system has muted the microphone. Unmute it in the sound settings.");
   button.ariaPressed = "true";
   renewal = setInterval(renew, RENEW_MS);
   renew();
@@ -78,9 +80,10 @@ addEventListener("keyup", (event) => {
 });
 
 on("moment", offer);
-on("controls", ({ abilities, listening, mic_muted }) => {
+on("controls", ({ abilities, listening, mic_muted, system_muted }) => {
+  isMutedBySystem = system_muted.includes("microphone");
   canListen = abilities.includes("listen");
   Object.assign(button.dataset, { listening, muted: mic_muted });
-  element("talk-icon").setAttribute("href", mic_muted ? "#i-muted" : "#i-mic");
+  element("talk-icon").setAttribute("href", mic_muted || isMutedBySystem ? "#i-muted" : "#i-mic");
   offer();
 });

@@ -46,6 +46,7 @@ export interface Controls {
   volume: number | null;
   mic_gain: number | null;
   mic_muted: boolean | null;
+  system_muted: ("speaker" | "microphone")[];
   listening: boolean;
 }
 
