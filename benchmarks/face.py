@@ -6,14 +6,22 @@ import mimetypes
 import shutil
 import statistics
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from playwright.sync_api import CDPSession, Page, Route, sync_playwright
+from playwright.sync_api import CDPSession, Page, Route, expect, sync_playwright
 
 from benchmarks.measure import Scorecard
+from embody_mqtt.protocol import limits
+from tests.peers.brokers import Broker
+from tests.peers.browser import chromium
+from tests.peers.embody import Serving
+from tests.peers.members import agent
+from tests.peers.spy import Spy
 
 FACE = Path(__file__).parent.parent / "face"
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
@@ -23,6 +31,10 @@ ROUNDS = 3
 ROUND_SECONDS = 4
 # One byte kept on each frame for ten minutes is more than this.
 HEAP_NOISE_KIB = 32
+TURNS = 200
+ANSWER = "Rest the batter for **ten minutes**, then heat the pan.\n\n- 125 g of flour\n- 300 ml of milk"
+# Two runs of the same page differ by this much.
+SAME = 1.1
 
 PUT_CHARACTER = """async themes => {
     const {createCharacter} = await import("./rig/character.js");
@@ -107,6 +119,58 @@ def measure_frames(page: Page, tools: CDPSession, theme: str, card: Scorecard) -
     card.at_most(f"{theme}: filters", page.locator("filter, [filter]").count(), 0)
 
 
+def _cost_with_history(page: Page, link: str, turns: int, is_open: bool) -> float:
+    """Milliseconds of all the page's own work in a frame, painting included."""
+    page.unroute_all()
+    if not turns:
+        page.route("**/history.json*", lambda route: route.fulfill(json={"limit": TURNS, "turns": []}))
+    page.goto("about:blank")
+    page.goto(f"{link}#conversation")
+    expect(page.locator("#no-turns:not(:empty), .turn").first).to_be_attached()
+    expect(page.locator(".turn")).to_have_count(turns)
+    if not is_open:
+        page.locator("#close-conversation").click()
+    page.locator("svg.rig").wait_for()
+    page.evaluate("async () => { window.character = (await import('./ui/look.js')).currentCharacter(); }")
+    page.evaluate(KEEP_BUSY)
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    tools.send("Emulation.setCPUThrottlingRate", {"rate": THROTTLE})
+    page.wait_for_timeout(4000)
+    before = _metrics(tools)["TaskDuration"]
+    frames = page.evaluate(COUNT_FRAMES, ROUND_SECONDS)
+    spent = _metrics(tools)["TaskDuration"] - before
+    tools.detach()
+    return float(1000 * spent / frames)
+
+
+def measure_history(folder: Path, rounds: int, card: Scorecard) -> None:
+    """The whole page through a real relay, with a full history and with none, by turns."""
+    env = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder)}
+    with (
+        Broker.mosquitto(folder) as broker,
+        Serving("run", url=broker.url, env=env) as run,
+        agent(broker) as brain,
+        Spy(broker.port) as spy,
+        chromium() as browser,
+    ):
+        page = browser.new_page(viewport={"width": 800, "height": 480})
+        page.goto(run.address)
+        expect(page.locator("body")).to_have_attribute("data-state", "idle")
+        for number in range(TURNS):
+            spy.send("cmd/ask", {"id": f"turn-{number}", "text": f"How do I make {number} pancakes?"})
+            brain.call(partial(brain.started.get(timeout=30)[1].finish, ANSWER))
+            page.wait_for_timeout(1000 / limits.COMMANDS_PER_SECOND)
+        for name, is_open in (("closed", False), ("open", True)):
+            costs = [
+                [_cost_with_history(page, f"{run.address}/", turns, is_open) for turns in (0, TURNS)]
+                for _ in range(rounds)
+            ]
+            bare, full = (statistics.median(column) for column in zip(*costs, strict=True))
+            label = f"conversation {name}: frame time with {TURNS} turns over none"
+            card.at_most(label, full / bare, SAME, f"{full:.2f} ms, none {bare:.2f}")
+
+
 def _data_kib(tools: CDPSession) -> float:
     """All that the page keeps, but for compiled code, which the engine goes on refining for minutes."""
     chunks: list[str] = []
@@ -139,6 +203,8 @@ def main() -> int:
     parser.add_argument("--theme", choices=THEMES, default="default", help="for the heap test")
     given = parser.parse_args()
     card = Scorecard()
+    with tempfile.TemporaryDirectory() as folder:
+        measure_history(Path(folder), ROUNDS, card)
     with open_rig() as page:
         tools = page.context.new_cdp_session(page)
         # The thread's own time: throttling counts, waiting for a busy core does not.

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -11,8 +12,9 @@ from benchmarks.face import open_rig, put_character
 from embody_mqtt.protocol.messages import Question
 from embody_mqtt.protocol.report import Rank
 from tests.peers.brokers import Broker
-from tests.peers.browser import open_face
+from tests.peers.browser import chromium, face_in, open_face
 from tests.peers.embody import Serving
+from tests.peers.members import agent as answering_agent
 from tests.peers.members import member
 from tests.peers.pretend_node import PretendNode
 from tests.peers.spy import Spy
@@ -41,6 +43,15 @@ RECIPE = """Rest the batter for **ten minutes**.
 
 1. Whisk until smooth.
 2. Fry for a minute on each side."""
+TALK = [
+    ("hall", "Will it rain today?", "web_search", "Not before six. Take a coat if you stay out late."),
+    (
+        None,
+        "What do I need for pancakes?",
+        None,
+        "For two people:\n\n- **125 g** of flour\n- **2** eggs and milk",
+    ),
+]
 COMMAND = "rm -r ~/projects/site/build && npm run deploy"
 
 
@@ -106,10 +117,40 @@ def draw_panels(folder: Path) -> None:
         page.screenshot(path=IMAGES / "panel-question.png")
 
 
+def draw_conversation(folder: Path) -> None:
+    """A tablet and a phone side by side. The answers are written here."""
+    env = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder)}
+    sheet = Image.new("RGB", (800 + 30 + 390, 720), "white")
+    with (
+        Broker.mosquitto(folder) as broker,
+        Serving("run", url=broker.url, env=env) as run,
+        Spy(broker.port) as spy,
+        answering_agent(broker) as agent,
+        chromium() as browser,
+        face_in(browser, f"{run.address}/#conversation", reduced_motion="reduce", has_touch=True) as face,
+    ):
+        face.wait(state="idle")
+        for number, (room, text, tool, answer) in enumerate(TALK):
+            spy.send("cmd/ask", {"id": f"turn-{number}", "text": text, "node": room})
+            reply = agent.started.get(timeout=30)[1]
+            if tool:
+                agent.member.update(state="working", tool=tool)
+                face.wait(state="working")
+                agent.member.update(state="idle", tool=None)
+            agent.call(partial(reply.finish, answer))
+        expect(face.page.locator("[data-turn=done]")).to_have_count(len(TALK))
+        for width, height, place in [(800, 480, (0, 120)), (390, 720, (830, 0))]:
+            face.page.set_viewport_size({"width": width, "height": height})
+            face.page.wait_for_timeout(1500)
+            sheet.paste(Image.open(io.BytesIO(face.page.screenshot())), place)
+    sheet.save(IMAGES / "conversation.png", optimize=True)
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     for draw in (draw_contact_sheet, draw_animation):
         with open_rig() as opened:
             draw(opened)
-    with tempfile.TemporaryDirectory() as scratch:
-        draw_panels(Path(scratch))
+    for draw_page in (draw_panels, draw_conversation):
+        with tempfile.TemporaryDirectory() as scratch:
+            draw_page(Path(scratch))

@@ -18,7 +18,7 @@ const FRAGMENT = "#conversation";
 const view = element("conversation");
 const opener = element("open-conversation");
 /** What each row shows. @type {WeakMap<HTMLElement, Turn>} */
-let drawn = new WeakMap();
+const drawn = new WeakMap();
 /** This tab's asks, until their end has been told. @type {Set<string>} */
 const untold = new Set();
 let isLost = false;
@@ -83,8 +83,8 @@ function show(wanted) {
   document.body.toggleAttribute("data-conversing", wanted);
   element("clearing").hidden = true;
   opener.removeAttribute("data-unread");
-  // "Today" may have ended since the rows were drawn.
-  drawn = new WeakMap();
+  // Even hidden rows would be searched for each `:has()` of the page's styles.
+  if (!wanted) element("turns").replaceChildren();
   draw();
   toLatest();
 }
