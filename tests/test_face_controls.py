@@ -122,8 +122,8 @@ def test_a_question_is_answered_only_on_purpose(home):
 
 def test_a_command_that_is_partly_hidden_can_only_be_denied(home):
     face = home.face()
-    home.pose(id="q1", kind="notice", text="rm -rf sk-***", choices=("deny",))
     home.agent.update(question_ask="from-the-kitchen")
+    home.pose(id="q1", kind="notice", text="rm -rf sk-***", choices=("deny",))
     expect(face.page.locator("#question")).to_contain_text("To approve it, use the agent's own terminal")
     face.button("Stop").click()
     home.spy.wait_json("cmd/stop", id="from-the-kitchen")
