@@ -39,7 +39,7 @@ _READ_BACK_SECONDS = 1
 _LEVELS = {command.name: command for command in (SetBrightness, SetVolume, SetMicGain)}
 
 
-def _body() -> _Fields:
+def json_body() -> _Fields:
     """Whatever its content type: a closing tab can only send a beacon, which is plain text."""
     try:
         fields = load_json(request.get_data(as_text=True) or "{}")
@@ -50,7 +50,7 @@ def _body() -> _Fields:
     return fields
 
 
-def _wanted_node() -> str | None:
+def wanted_node() -> str | None:
     room = request.args.get("room")
     return room_id(room_name(room)) if room else request.args.get("node")
 
@@ -83,17 +83,17 @@ class Controls:
         return routes
 
     def state(self) -> Response:
-        return jsonify(self._feed.rooms.controls(_wanted_node()))
+        return jsonify(self._feed.rooms.controls(wanted_node()))
 
     def level(self, name: str) -> Response:
-        command = _LEVELS[name].of(_body())
+        command = _LEVELS[name].of(json_body())
         node = self._send_to_node(command)
         applied = self._read_back(node, name, round(dict(command)["value"]))
         return jsonify(ok=True, value=applied, **{name: applied})
 
     def mic_mute(self) -> Response:
-        fields = _body()
-        is_muted = self._feed.rooms.controls(_wanted_node())["mic_muted"]
+        fields = json_body()
+        is_muted = self._feed.rooms.controls(wanted_node())["mic_muted"]
         muted = not is_muted if fields.get("action") == "toggle" else fields.get("muted")
         if not isinstance(muted, bool):
             abort(400, 'give "muted" as true or false, or "action": "toggle"')
@@ -101,7 +101,7 @@ class Controls:
         return jsonify(ok=True, mic_muted=self._read_back(node, "mic_muted", muted))
 
     def ptt(self) -> Response:
-        command = PushToTalk.of(_body())
+        command = PushToTalk.of(json_body())
         node = self._send_to_node(command)
         return jsonify(ok=True, listening=self._read_back(node, "listening", command.action == "start"))
 
@@ -110,19 +110,19 @@ class Controls:
         return jsonify(ok=True)
 
     def shutdown(self) -> Response:
-        self._send_to_node(PowerOff.of(_body()))
+        self._send_to_node(PowerOff.of(json_body()))
         return jsonify(ok=True, shutting_down=True)
 
     def camera(self) -> Response:
         abort(400, "embody-mqtt has no camera")
 
     def mood(self) -> Response:
-        fields = _body()
+        fields = json_body()
         command = self._send(SetMood.of({"mood": fields.get("value"), **fields}))
         return jsonify(ok=True, mood=command.mood)
 
     def touch(self) -> Response:
-        touch = Touch.of(_body())
+        touch = Touch.of(json_body())
         # Here and not by way of the broker, which may be down.
         if self._keeper and self._keeper.dismiss(None):
             self._member.send(touch)
@@ -131,10 +131,10 @@ class Controls:
         return jsonify(ok=True, zone=touch.zone)
 
     def sleep(self) -> Response:
-        return jsonify(ok=True, sleep=self._send(SetSleep.of(_body())).sleep)
+        return jsonify(ok=True, sleep=self._send(SetSleep.of(json_body())).sleep)
 
     def show(self) -> Response:
-        fields = _body()
+        fields = json_body()
         hides = fields.get("action") == "hide"
         # A face takes down what it shows, and leaves another room's content alone.
         node = self._feed.staged_for(room) if hides and (room := self._room()) else None
@@ -144,11 +144,11 @@ class Controls:
         return jsonify(ok=True, showing=not command.hide)
 
     def say(self) -> Response:
-        self._send(Say.of({"node": self._room(), **_body()}))
+        self._send(Say.of({"node": self._room(), **json_body()}))
         return jsonify(ok=True)
 
     def ask(self) -> Response:
-        command = Ask.of({"node": self._room(), **_body()})
+        command = Ask.of({"node": self._room(), **json_body()})
         command = command.model_copy(update={"id": command.id or fresh_id()})
         self._asks.expect(command)
         try:
@@ -159,8 +159,8 @@ class Controls:
         return jsonify(ok=True, id=command.id)
 
     def stop(self) -> Response:
-        has_neighbours = _wanted_node() or len(self._feed.rooms.abilities) > 1
-        fields, snapshot = _body(), self._feed.snapshot
+        has_neighbours = wanted_node() or len(self._feed.rooms.abilities) > 1
+        fields, snapshot = json_body(), self._feed.snapshot
         reports = list(self._member.roster.live.values())
         wanted = Stop.of({"node": self._room() if has_neighbours else None, **fields})
         command = self._send(aim(wanted, reports, fields.get("question")))
@@ -168,7 +168,7 @@ class Controls:
         return jsonify(ok=True, out_of_reach=cause) if cause else jsonify(ok=True)
 
     def answer(self) -> Response:
-        command = Answer.of(_body())
+        command = Answer.of(json_body())
         question = self._feed.snapshot.question if self._feed.snapshot else None
         if not question or question.id != command.id or not (question.answerable or DENY in question.choices):
             abort(400, "that question is not open here")
@@ -185,7 +185,7 @@ class Controls:
     def _room(self) -> str | None:
         """Where the answer to this face should be spoken."""
         rooms = self._feed.rooms
-        return rooms.pick(_wanted_node()) if rooms.can(_wanted_node(), Ability.SPEAK) else None
+        return rooms.pick(wanted_node()) if rooms.can(wanted_node(), Ability.SPEAK) else None
 
     def _send(self, command: _Command, node: str | None = None) -> _Command:
         if not self._member.is_connected:
@@ -203,9 +203,9 @@ class Controls:
 
     def _send_to_node(self, command: NodeCommand) -> str:
         rooms = self._feed.rooms
-        node = rooms.pick(_wanted_node())
+        node = rooms.pick(wanted_node())
         if node is None:
-            wanted = _wanted_node()
+            wanted = wanted_node()
             abort(400, f"the node {wanted} is not connected" if wanted else "no node is connected")
         if not rooms.can(node, command.needs):
             abort(400, f"the node {node} does not offer {command.needs}")

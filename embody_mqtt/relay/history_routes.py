@@ -9,7 +9,7 @@ from embody_mqtt.conversation.history.turn import VERSION
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.relay.askers import Askers
-from embody_mqtt.relay.controls import _body, _wanted_node
+from embody_mqtt.relay.controls import json_body, wanted_node
 from embody_mqtt.relay.turns import TurnFeed
 
 
@@ -22,7 +22,7 @@ def history_routes(recorder: Recorder, turns: TurnFeed, askers: Askers) -> Bluep
 
     @routes.post("/control/history")
     def clear() -> Response:
-        if _body().get("action") != "clear":
+        if json_body().get("action") != "clear":
             abort(400, 'give "action": "clear"')
         try:
             recorder.clear()
@@ -34,9 +34,9 @@ def history_routes(recorder: Recorder, turns: TurnFeed, askers: Askers) -> Bluep
     def skip_repeat() -> Response | None:
         if request.endpoint != "control.ask":
             return None
-        ask = g.ask = Ask.of(_body())
+        ask = g.ask = Ask.of(json_body())
         if not ask.id or not recorder.has_seen(ask.id):
-            askers.add(ask.id, _wanted_node())
+            askers.add(ask.id, wanted_node())
             return None
         g.ask = None
         if turn := recorder.find(ask.id):
@@ -47,7 +47,7 @@ def history_routes(recorder: Recorder, turns: TurnFeed, askers: Askers) -> Bluep
     def note_sent(response: Response) -> Response:
         if (ask := g.get("ask")) and response.status_code == HTTPStatus.OK:
             sent = ask.model_copy(update={"id": response.get_json()["id"]})
-            askers.add(sent.id, _wanted_node())
+            askers.add(sent.id, wanted_node())
             recorder.note_sent(sent)
         return response
 

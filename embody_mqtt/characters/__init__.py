@@ -1,0 +1,1 @@
+"""Finds and checks characters and pets, and draws their portraits."""
