@@ -78,7 +78,7 @@ def _draw_cell(row, cell, cells, fur):
     return picture
 
 
-def draw_pet(folder, rows=9, format="webp", name="Fennel", fur=FUR):  # noqa: A002
+def draw_pet(folder, rows=9, format="webp", name="Fennel", fur=FUR):
     """Writes `pet.json` and a sheet into `folder`, whose name is the pet's slug, and returns the folder."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
