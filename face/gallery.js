@@ -1,7 +1,7 @@
 /** Every expression and state in every theme, as stills that link to the moving preview. */
 
 import { createCharacter, loadTheme } from "./rig/character.js";
-import { fetchJson } from "./rig/theme.js";
+import { BUILT_IN, fetchJson } from "./rig/theme.js";
 
 /** The mood that gives each expression its colour. @type {Record<string, string>} */
 const MOODS = {
@@ -36,9 +36,9 @@ async function fill() {
   for (const state of Object.keys(poses.states)) looks.push([state, { state }]);
 
   const chosen = new URLSearchParams(location.search).get("theme");
-  for (const name of chosen ? [chosen] : ["default", "minnie"]) {
+  for (const name of chosen ? [chosen] : BUILT_IN) {
     const theme = await loadTheme(name);
-    add(main, "h2", name);
+    add(main, "h2", theme.name);
     const section = add(main, "section");
     for (const [label, look] of looks) {
       const card = add(section, "a");

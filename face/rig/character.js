@@ -16,7 +16,7 @@ export { loadTheme };
 
 const TOUCH_SECONDS = 1.2;
 const AURA_WIDTH = 780;
-const LIFTED = ["head", "antenna", "features", "glasses"];
+const LIFTED = ["head", "antenna", "ear", "features", "glasses"];
 const now = () => performance.now() / 1000;
 /** @type {Promise<import("./looks.js").Poses> | undefined} */
 let loadingPoses;
@@ -28,6 +28,7 @@ export async function createCharacter(container, { theme = "default", seed = 1 }
     throw new Error(`poses.json: ${error.message}`);
   });
   const [poses, worn] = await Promise.all([loadingPoses, typeof theme === "string" ? loadTheme(theme) : theme]);
+  if (worn.kind === "pet") return (await import("./pet.js")).createPet(container, { theme: worn, poses, seed });
   return new Character(container, worn, poses, seed);
 }
 
@@ -102,7 +103,7 @@ export class Character {
 
   /** A lifted part is drawn once and then only moved. @param {"transform" | ""} change */
   #lift(change) {
-    for (const name of LIFTED) this.#rig.find(name)?.style.setProperty("will-change", change);
+    for (const part of LIFTED.flatMap(this.#rig.findAll)) part.style.setProperty("will-change", change);
   }
 
   get accent() {

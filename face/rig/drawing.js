@@ -1,14 +1,22 @@
 /** The whole character in a theme. It needs no CSS, so the SVG also stands alone. */
 
 import { EYE } from "./frame.js";
-import { drawGlasses, HEADS } from "./heads.js";
+import { drawGlasses } from "./glasses.js";
 import { AROUND, drawProps, ON_FACE } from "./props.js";
-import { group, line, oval, pair, shape, solid } from "./svg.js";
+import { group, line, oval, pair, place, shape, solid, VIEW } from "./svg.js";
 
 /** @typedef {import("./theme.js").Theme} Theme */
 
-export const VIEW = { x: -285, y: -216, width: 570, height: 412 };
+export { VIEW };
+
 const DOWN = { x2: 0, y2: 1 };
+const IRIS = [
+  oval(0, 0, 34, 37, "url(#iris)", { stroke: "#0a1440", "stroke-width": 2.5 }),
+  oval(0, -1, 20, 22, "#070a1e"),
+  line("M-18 23Q0 36 18 23", "#fff", 3, { opacity: 0.4 }),
+  oval(-12, -14, 10.5, 11, "#fff"),
+  oval(14, 10, 4.5, 4.5, "#fff", { opacity: 0.9 }),
+];
 
 /** @param {string} id @param {import("./svg.js").Attributes} where @param {[number, string, number?][]} stops */
 function gradient(id, where, ...stops) {
@@ -26,12 +34,6 @@ function paints({ colors }) {
   return shape(
     "defs",
     {},
-    gradient("shell", { x1: 0.35, x2: 0.6, y2: 1 }, [0.1, colors.shell], [1, colors.shellShade]),
-    gradient("face", { cy: 0.42, r: 0.66 }, [0.35, colors.face], [1, colors.faceShade]),
-    gradient("glow", {}, [0.2, "currentColor", 0.55], [0.6, "currentColor", 0.15], [1, "currentColor", 0]),
-    gradient("underglow", DOWN, [0.62, "currentColor", 0], [1, "currentColor", 0.24]),
-    gradient("gloss", DOWN, [0, "#fff", 0.2], [1, "#fff", 0.02]),
-    gradient("flush", DOWN, [0, "#ff1f3d", 0.85], [1, "#ff1f3d", 0.1]),
     gradient("white", { cy: 0.45, r: 0.55 }, [0.55, "#fff"], [1, "#c3d0f0"]),
     gradient("iris", { cy: 0.9, r: 0.85 }, [0.15, colors.iris], [0.9, colors.irisShade]),
     gradient("cheek", {}, [0, colors.cheek, 0.9], [0.5, colors.cheek, 0.5], [1, colors.cheek, 0]),
@@ -41,18 +43,11 @@ function paints({ colors }) {
 }
 
 /** @param {Theme} theme @param {number} side */
-function eye({ colors, lashes }, side) {
+function eye({ colors, lashes, art }, side) {
   const ball = group(
     { part: `ball${side}`, "clip-path": `url(#aperture${side})` },
     oval(0, 0, 56, 62, "url(#white)"),
-    group(
-      { part: `iris${side}` },
-      oval(0, 0, 34, 37, "url(#iris)", { stroke: "#0a1440", "stroke-width": 2.5 }),
-      oval(0, -1, 20, 22, "#070a1e"),
-      line("M-18 23Q0 36 18 23", "#fff", 3, { opacity: 0.4 }),
-      oval(-12, -14, 10.5, 11, "#fff"),
-      oval(14, 10, 4.5, 4.5, "#fff", { opacity: 0.9 }),
-    ),
+    group({ part: `iris${side}` }, ...(art.iris ? [art.iris] : IRIS)),
     line("", "#1f3a9a", 16, { part: `lidShadow${side}`, opacity: 0.18 }),
   );
   return group(
@@ -97,18 +92,25 @@ function mouth({ colors }) {
   );
 }
 
+/** A drawing that turns about its pivot, if the character has it. @param {Theme} theme @param {string} slot */
+function hinged({ art, pivots }, slot) {
+  if (!art[slot]) return [];
+  const [x, y] = pivots[slot];
+  return [group({ transform: place(x, y) }, group({ part: slot }, group({ transform: place(-x, -y) }, art[slot])))];
+}
+
 /** @param {Theme} theme */
 export function drawCharacter(theme) {
-  const { colors } = theme;
+  const { colors, art } = theme;
+  const front = [...drawGlasses(theme.glasses, colors.glasses), ...(art.front ? [art.front] : [])];
   const blushLines = line("M103 74l4-9M115 75l4-9M127 74l4-9", "#fff", 2.5, { opacity: 0.4 });
   const features = group(
     { part: "features" },
     group({ part: "blush" }, pair(oval(114, 74, 40, 27, "url(#cheek)"), blushLines)),
-    solid("M-10 55Q0 50 10 55Q8 65 0 65Q-8 65-10 55Z", colors.nose),
-    oval(-2, 56, 4, 1.8, "#fff", { opacity: 0.55 }),
     eye(theme, -1),
     eye(theme, 1),
     mouth(theme),
+    ...(art.nose ? [art.nose] : []),
     ...drawProps(ON_FACE),
   );
   return shape(
@@ -121,7 +123,14 @@ export function drawCharacter(theme) {
       "stroke-linejoin": "round",
     },
     paints(theme),
-    group({ part: "head" }, ...HEADS[theme.head](colors), features, drawGlasses(theme.glasses, colors.glasses)),
+    group(
+      { part: "head" },
+      ...hinged(theme, "ear").map((ear) => pair(ear)),
+      ...hinged(theme, "antenna"),
+      art.head,
+      features,
+      ...(front.length ? [group({ part: "glasses" }, ...front)] : []),
+    ),
     ...drawProps(AROUND),
   );
 }

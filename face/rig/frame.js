@@ -114,7 +114,14 @@ const looking = (pose, time, seed, seconds) => [
 /** @param {Pose} pose @param {number} time @param {number} age */
 function antenna(pose, time, age) {
   const whip = pose.droop * 38 + 3 * wave(time - 0.5, 4.2) + pose.bounce * 6 * wave(time - 0.15, 0.62);
-  return { glide: glide(0, -122, 1, whip + 34 * spring(age - 0.08)) };
+  return { glide: glide(0, 0, 1, whip + 34 * spring(age - 0.08)) };
+}
+
+/** Ears prick up when the head leans in, and lie back in sorrow and anger.
+ * @param {Pose} pose @param {number} time @param {number} age */
+function ear(pose, time, age) {
+  const held = pose.droop * 24 + pose.flush * 30 - (pose.lean - 1) * 220;
+  return { glide: glide(0, 0, 1, held + pose.bounce * 3 * wave(time - 0.15, 0.62) + 16 * spring(age - 0.08)) };
 }
 
 /** @param {Scene} scene @param {number} now */
@@ -135,6 +142,7 @@ export function shapesAt(scene, voice, now, seed) {
       features: { glide: glide(turnX * 8, turnY * 6) },
       glasses: { glide: glide(turnX * 9, turnY * 6) },
       antenna: antenna(pose, time, ageOf(scene, now)),
+      ear: ear(pose, time, ageOf(scene, now)),
     },
     tints(pose, scene.to),
     eyes(pose, blink(time, seed)),

@@ -3,6 +3,8 @@
 /** @typedef {Record<string, string | number>} Attributes `part` names a shape that frames move */
 /** @typedef {{tag: string, attributes: Attributes, children: Shape[]}} Shape */
 
+export const VIEW = { x: -285, y: -216, width: 570, height: 412 };
+
 /** @param {number} value */
 export const round = (value, steps = 10) => Math.round(value * steps) / steps;
 /** @param {number} x @param {number} y */
@@ -41,7 +43,7 @@ export function mount(drawing) {
     const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
     if (id) element.id = prefix + id;
     for (const [name, value] of Object.entries(attributes)) {
-      element.setAttribute(name, String(value).replace("url(#", `url(#${prefix}`));
+      element.setAttribute(name, String(value).replace(name === "href" ? "#" : "url(#", `$&${prefix}`));
     }
     if (part) parts.set(`${part}`, { elements: [...(parts.get(`${part}`)?.elements ?? []), element], values: {} });
     element.append(...children.map(build));
@@ -73,5 +75,7 @@ export function mount(drawing) {
   const svg = /** @type {SVGSVGElement} */ (build(drawing));
   /** @param {string} name */
   const find = (name) => /** @type {SVGGElement | undefined} */ (parts.get(name)?.elements[0]);
-  return { svg, paint, find };
+  /** @param {string} name */
+  const findAll = (name) => parts.get(name)?.elements ?? [];
+  return { svg, paint, find, findAll };
 }
