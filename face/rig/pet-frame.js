@@ -7,7 +7,8 @@ import { round } from "./svg.js";
 /** @typedef {import("./looks.js").Look} Look */
 /** @typedef {import("./looks.js").Pose} Pose */
 /** @typedef {{row: number, cells: number}} Row `cells` leaves out the empty ones */
-/** @typedef {{kind: "pet", name: string, sheet: string, cell: number[], states: Record<string, Row>, moods: Record<string, Row>}} Pet */
+/** @typedef {{kind: "pet", name: string, sheet: string, cell: number[], colors: Record<string, string>,
+ *   states: Record<string, Row>, moods: Record<string, Row>}} Pet */
 
 /** Hermes plays a row in this time, so makers draw for it. */
 const LOOP_SECONDS = 1.1;

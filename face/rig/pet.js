@@ -10,7 +10,6 @@ import { mount } from "./svg.js";
 
 /** @typedef {import("./pet-frame.js").Pet} Pet */
 
-export const PET_BACKGROUND = "#080b12";
 /** The cell's place among the marks, in their units. */
 const CELL = { x: -180, y: -200, width: 360, height: 390 };
 const PATIENCE_MS = 30000;
@@ -28,9 +27,10 @@ async function loadSheet(address) {
   return createImageBitmap(await answer.blob());
 }
 
-/** @param {HTMLElement} container @param {Pet} pet whose `sheet` the page can fetch as it stands
- * @param {import("./looks.js").Poses} poses */
-export async function createPet(container, pet, poses) {
+/** @param {HTMLElement} container @param {{theme: any, poses: import("./looks.js").Poses, seed?: number}} options */
+export async function createPet(container, { theme, poses }) {
+  /** @type {Pet} */
+  const pet = theme;
   const sheet = await loadSheet(pet.sheet).catch((error) => {
     throw new Error(`Pet ${pet.name}: cannot read its sheet (${error.message})`);
   });
@@ -38,7 +38,7 @@ export async function createPet(container, pet, poses) {
 }
 
 class PetFigure {
-  background = PET_BACKGROUND;
+  background;
   layers;
   #pet;
   #sheet;
@@ -53,7 +53,10 @@ class PetFigure {
 
   /** @param {Pet} pet @param {ImageBitmap} sheet @param {import("./looks.js").Poses} poses */
   constructor(pet, sheet, poses) {
-    [this.#pet, this.#sheet, this.#poses] = [pet, sheet, poses];
+    this.background = pet.colors.background;
+    this.#pet = pet;
+    this.#sheet = sheet;
+    this.#poses = poses;
     const { svg } = this.#marks;
     if (!document.getElementById("rig")) svg.id = "rig";
     Object.assign(svg.style, { position: "absolute", width: "100%", height: "100%", overflow: "visible" });

@@ -7,6 +7,7 @@ import { expressionOf } from "../rig/looks.js";
 import { announce, toast } from "./notices.js";
 import { element, params, reason } from "./page.js";
 import { on } from "./relay.js";
+import { askedInAddress, locate, picked } from "./wardrobe.js";
 
 /** @type {Moment} */
 export const LOST = { state: "lost", expression: "idle", mood: "neutral", status: "no connection" };
@@ -22,6 +23,7 @@ let moment = LOST;
 let wearing = "";
 /** A room moves the mouth by the sound that it plays. */
 let isRoom = false;
+/** @type {Promise<unknown>} */
 let dressing = Promise.resolve();
 /** Why the last change failed. It is said once, however often it is tried. */
 let trouble = "";
@@ -29,6 +31,7 @@ let retryMs = FIRST_RETRY_MS;
 let retryTimer = 0;
 
 export const currentCharacter = () => character;
+export const dressTrouble = () => trouble;
 
 /** @param {Events["mouth"]} speech */
 export function moveMouth(speech) {
@@ -46,43 +49,59 @@ function describe(look) {
   announce(state === "working" || state === "lost" ? status : `${settings?.persona.name ?? "The face"}: ${state}`);
 }
 
-/** @param {string} name */
-async function wear(name) {
-  if (name === wearing) return;
-  const theme = await loadTheme(name);
-  document.documentElement.style.setProperty("--night", theme.colors.background);
-  character?.destroy();
-  character = undefined;
-  wearing = "";
-  character = await createCharacter(element("character"), { theme, seed: params.has("t") ? 1 : Date.now() % 1e6 });
-  character.onLook = describe;
-  wearing = name;
+/** The old character stays until the new one is whole.
+ * @param {string} id or "" for the one in the settings @param {string} source */
+async function wear(id, source) {
+  if (source !== wearing) {
+    const theme = await loadTheme(source);
+    const next = await createCharacter(element("character"), { theme, seed: params.has("t") ? 1 : Date.now() % 1e6 });
+    character?.destroy();
+    character = next;
+    character.onLook = describe;
+    wearing = source;
+    element("character").querySelector("svg.rig")?.setAttribute("id", "rig");
+    document.documentElement.style.setProperty("--night", theme.colors.background);
+  }
+  element("character").dataset.worn = id;
 }
 
-/** @param {string} name */
-async function change(name) {
+const wearConfigured = () => wear("", settings?.theme_url ?? settings?.theme ?? "default");
+
+/** @param {string} cause */
+function report(cause) {
+  if (cause && cause !== trouble) toast(`The face did not load: ${cause}`);
+  trouble = cause;
+}
+
+/** Says whether the wanted character is now on the face. */
+async function change() {
   clearTimeout(retryTimer);
+  // A pick waits for the relay, which alone knows where its character is.
+  const wanted = askedInAddress() ?? (settings && picked());
+  let isWorn = true;
   try {
-    await wear(name);
-    [trouble, retryMs] = ["", FIRST_RETRY_MS];
+    await (wanted ? wear(wanted, await locate(wanted)) : wearConfigured());
+    report((!wanted && settings?.theme_problem) || "");
+    retryMs = FIRST_RETRY_MS;
   } catch (error) {
-    if (reason(error) !== trouble) toast(`The face did not load: ${reason(error)}`);
-    trouble = reason(error);
-    // Any face is better than none while we wait. If this fails too, the next try covers it.
-    if (!character && name !== "default") await wear("default").catch(console.debug);
+    isWorn = false;
+    report(reason(error));
+    // Any face is better than none while we wait. If these fail too, the next try covers it.
+    if (wanted && (!character || wearing === "default")) await wearConfigured().catch(console.debug);
+    if (!character) await wear("default", "default").catch(console.debug);
     retryTimer = setTimeout(dress, retryMs);
     retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
   }
   if (settings) character?.setPalette(settings);
   character?.show(moment);
   if (params.has("t")) character?.freeze(Number(params.get("t")) || 0);
+  return isWorn;
 }
 
-/** Wear the theme that the address or the settings name. One change waits for the last. */
+/** Wear the character that the address, this screen's pick or the settings name. One change waits for the last. */
 export function dress() {
-  const asked = params.get("theme")?.match(/^[\w-]+$/)?.[0];
-  const name = asked ?? settings?.theme_url ?? settings?.theme ?? "default";
-  dressing = dressing.then(() => change(name)).catch(console.error);
+  dressing = dressing.then(change).catch(console.error);
+  return dressing;
 }
 
 on("settings", (given) => {

@@ -6,6 +6,7 @@ import { access } from "./access.js";
 import { watchMicrophone } from "./meter.js";
 import { toast } from "./notices.js";
 import { dialog, element, input } from "./page.js";
+import { closePicker, openPicker } from "./picker.js";
 import { command, on } from "./relay.js";
 import { slider } from "./slider.js";
 
@@ -13,7 +14,7 @@ const SLIDERS = /** @type {const} */ (["brightness", "volume", "mic_gain"]);
 
 const panel = dialog("panel");
 const confirmation = dialog("confirm");
-const picker = input("node");
+const devices = input("node");
 /** @type {string | null} */
 let node = null;
 
@@ -25,6 +26,7 @@ const isOff = (id) => element(id).ariaPressed !== "true";
 export function closePanel() {
   confirmation.close();
   panel.close();
+  closePicker();
 }
 
 for (const name of SLIDERS) slider(name);
@@ -33,6 +35,11 @@ onClick("open-panel", () => {
   watchMicrophone();
 });
 onClick("close-panel", closePanel);
+onClick("close-picker", closePanel);
+onClick("open-picker", () => {
+  closePanel();
+  openPicker();
+});
 onClick("mute", () => command("mic_mute", { muted: isOff("mute") }));
 onClick("night", () => command("sleep", { sleep: isOff("night") }));
 onClick("power", () => confirmation.showModal());
@@ -42,14 +49,16 @@ onClick("confirm-yes", async () => {
   if (await command("shutdown", { confirm: true })) toast(`Asked ${node} to power off.`);
 });
 
-panel.addEventListener("click", ({ target, clientX, clientY }) => {
-  const { left, right, top, bottom } = panel.getBoundingClientRect();
-  if (target === panel && (clientX < left || clientX > right || clientY < top || clientY > bottom)) closePanel();
-});
+for (const sheet of [panel, dialog("picker")]) {
+  sheet.addEventListener("click", ({ target, clientX, clientY }) => {
+    const { left, right, top, bottom } = sheet.getBoundingClientRect();
+    if (target === sheet && (clientX < left || clientX > right || clientY < top || clientY > bottom)) closePanel();
+  });
+}
 
-picker.addEventListener("change", () => {
+devices.addEventListener("change", () => {
   const address = new URL(location.href);
-  address.searchParams.set("node", picker.value);
+  address.searchParams.set("node", devices.value);
   location.replace(address);
 });
 
@@ -73,15 +82,15 @@ on("controls", (controls) => {
   element("mute").ariaPressed = String(Boolean(controls.mic_muted));
   element("meter").hidden = !controls.abilities.includes("listen") && controls.mic_gain === null;
   element("levels").hidden = element("meter").hidden && SLIDERS.every((name) => controls[name] === null);
-  picker.replaceChildren(...controls.nodes.map((id) => new Option(id, id)));
-  if (!node) picker.prepend(Object.assign(new Option("Device", ""), { disabled: true }));
-  picker.value = node ?? "";
-  picker.hidden = controls.nodes.every((id) => id === node);
+  devices.replaceChildren(...controls.nodes.map((id) => new Option(id, id)));
+  if (!node) devices.prepend(Object.assign(new Option("Device", ""), { disabled: true }));
+  devices.value = node ?? "";
+  devices.hidden = controls.nodes.every((id) => id === node);
 });
 
 // Only at the controls, or about our microphone: another script's mistake is not this screen's news.
 on("refused", ({ topic, error }) => {
   // A room shows the trouble with its own microphone in a notice.
   if (error === element("room-title").textContent && !element("room-notice").hidden) return;
-  if (panel.open || topic.endsWith(`/nodes/${picker.value}/cmd/ptt`)) toast(error);
+  if (panel.open || topic.endsWith(`/nodes/${devices.value}/cmd/ptt`)) toast(error);
 });

@@ -4,6 +4,7 @@ export interface Settings {
   persona: { name: string };
   theme: string;
   theme_url: string | null;
+  theme_problem?: string | null;
   states: Record<string, string>;
   moods: Record<string, string>;
   demo: boolean;
