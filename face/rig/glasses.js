@@ -1,6 +1,6 @@
 /** The glasses that any character can wear. */
 
-import { group, line, oval, pair, solid } from "./svg.js";
+import { line, oval, pair, solid } from "./svg.js";
 
 /** @type {Record<string, string>} */
 const LENSES = {

@@ -5,7 +5,8 @@ import { readArt } from "./art.js";
 /** @typedef {import("./art.js").Rules} Rules */
 /** @typedef {Record<string, string>} Colors */
 /** @typedef {{name: string, glasses: string, lashes: boolean, particles: number, colors: Colors,
- *   pivots: Record<string, number[]>, art: Record<string, import("./svg.js").Shape>, kind?: string}} Theme */
+ *   pivots: Record<string, number[]>, art: Record<string, import("./svg.js").Shape>}} Theme */
+/** @typedef {import("./pet-frame.js").Pet & {colors: Colors}} Pet */
 /** @typedef {Record<string, [(value: any) => boolean, string]>} Checks */
 
 export const BUILT_IN = ["default", "minnie", "fox"];
@@ -44,6 +45,8 @@ const OF_CHARACTER = {
 /** @param {string | URL} url */
 async function fetchText(url) {
   const answer = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  // The relay has checked the character, and says what is wrong with it.
+  if (answer.status === 422) throw new Error((await answer.json()).error);
   if (!answer.ok) throw new Error(`cannot read it (HTTP ${answer.status})`);
   return answer.text();
 }
@@ -100,7 +103,7 @@ async function artOf(own, url, colors, rules) {
   const named = Object.entries(own.colors ?? {}).reverse();
   const repaint = new Map(named.map(([name, drawn]) => [drawn.toLowerCase(), colors[name]]));
   const drawings = Object.entries(own.drawings).map(([slot, file]) =>
-    fetchText(new URL(file + url.search, url))
+    fetchText(new URL(file, url))
       .then((text) => [slot, readArt(text, slot, repaint, rules)])
       .catch((error) => {
         throw new Error(`${file}: ${error.message}`);
@@ -119,7 +122,7 @@ async function readTheme(own, rules) {
   return { ...PLAIN, ...base, ...own, colors, pivots: head.pivots ?? {}, art: await artOf(head, url, colors, rules) };
 }
 
-/** @param {string} nameOrUrl @returns {Promise<Theme>} */
+/** @param {string} nameOrUrl @returns {Promise<Theme | Pet>} */
 async function read(nameOrUrl) {
   const isBuiltIn = BUILT_IN.includes(nameOrUrl);
   if (!isBuiltIn && !/[./]/.test(nameOrUrl)) throw new Error(`use ${oneOf(BUILT_IN)[1]} or a JSON file`);
@@ -135,7 +138,7 @@ async function read(nameOrUrl) {
   return { ...PLAIN, ...own, colors, art: await artOf(own, url, colors, rules) };
 }
 
-/** @param {string} nameOrUrl a built-in name, or the URL of a JSON file @returns {Promise<Theme>} */
+/** @param {string} nameOrUrl a built-in name, or the URL of a JSON file @returns {Promise<Theme | Pet>} */
 export function loadTheme(nameOrUrl) {
   return read(nameOrUrl).catch((error) => {
     throw new Error(`Theme ${nameOrUrl}: ${error.message}`);
