@@ -6,14 +6,10 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
-import pytest
 import trustme
 
-from embody_mqtt.config import Config
-from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol.commands import Show
 from embody_mqtt.protocol.messages import Question
-from embody_mqtt.relay.server import Server
 from embody_mqtt.relay.stage import staged
 from tests.peers.members import member
 from tests.peers.relay import relay_for
@@ -148,7 +144,9 @@ def test_a_theme_file_is_served_or_refused_with_the_cause(mosquitto, tmp_path, c
     with serve(mosquitto, theme=str(theme)) as face:
         assert face.http.get(face.http.get("/config").json()["theme_url"]).json() == {"base": "minnie"}
     theme.write_text("{oops")
-    with pytest.raises(ConfigError, match="not JSON"):
-        Server(Config.model_validate({"face": {"theme": str(theme)}}))
+    with serve(mosquitto, theme=str(theme)) as face:
+        settings = face.http.get("/config").json()
+        assert (settings["theme"], settings["theme_url"]) == ("default", None)
+        assert settings["theme_problem"].startswith(f"{theme}: it is not JSON")
     with serve(mosquitto, theme="mini") as face:
         assert face.http.get("/config").json()["theme"] == "default" and "no mini" in caplog.text

@@ -10,6 +10,9 @@ from embody_mqtt.config.fields import File, Secret, Section, Several, beside_the
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.wire import Seconds, Word
 
+ACTIVE_PET = "pet"
+PET_PREFIX = "pet:"
+
 
 def _checked_site(site: str) -> str:
     """It goes into a header, where a space or a semicolon would start another rule."""
@@ -29,8 +32,10 @@ class Face(Section):
     enabled: bool = True
     host: str = "127.0.0.1"
     port: int = Field(default=8830, ge=0, le=65535)
-    # The name of one of ours, or the path of the user's own.
+    # A character's name, `pet`, `pet:SLUG`, or the path of a folder or of a theme file.
     theme: str = "default"
+    # The folder of the user's own characters, if it is not `characters` beside the configuration.
+    characters: File | None = None
     mood_hold: Seconds = 8.0
     captions: bool = False
     # How many turns of the conversation are kept.
@@ -50,20 +55,29 @@ class Face(Section):
     @field_validator("theme")
     @classmethod
     def _name_or_path(cls, theme: str, info: ValidationInfo) -> str:
-        if theme.lower().endswith(".json"):
-            return str(beside_the_file(Path(theme), info))
-        if not re.fullmatch(limits.ID_PATTERN, theme.strip()):
-            raise ValueError("write a theme's name, or the path of a .json file")
-        return theme.strip().lower()
+        theme = theme.strip()
+        if pet := re.fullmatch(rf"{PET_PREFIX}\s*(.*)", theme, re.IGNORECASE):
+            if not re.fullmatch(r"\w[\w .-]{0,127}", pet[1]):
+                raise ValueError("write the name of the pet's folder after pet:, as in pet:boba")
+            return PET_PREFIX + pet[1].lower()
+        if re.fullmatch(limits.ID_PATTERN, theme):
+            return theme.lower()
+        if not theme.isprintable() or not ("/" in theme or theme.lower().endswith(".json")):
+            raise ValueError("write a character's name, pet, pet:SLUG, or a path such as ./my-character")
+        return str(beside_the_file(Path(theme), info).absolute())
 
     @property
     def serves_https(self) -> bool:
         return self.https or self.cert_file is not None
 
     @property
+    def theme_path(self) -> Path | None:
+        return Path(self.theme) if Path(self.theme).is_absolute() else None
+
+    @property
     def theme_file(self) -> Path | None:
-        return Path(self.theme) if "." in self.theme else None
+        return self.theme_path if self.theme.lower().endswith(".json") else None
 
     @property
     def theme_name(self) -> str:
-        return Path(self.theme).stem
+        return self.theme_file.stem if self.theme_file else Path(self.theme).name

@@ -37,6 +37,14 @@ def cache_folder() -> Path:
     return _folders().user_cache_path
 
 
+def hermes_folder() -> Path:
+    """The home that the `hermes` command would use, which is its active profile's."""
+    path = Path(os.environ.get("HERMES_HOME", "").strip() or "~/.hermes").expanduser()
+    chosen = path / "active_profile"
+    profile = chosen.read_text(encoding="utf-8").strip() if chosen.is_file() else ""
+    return (path if profile in ("", "default") else path / "profiles" / profile).resolve()
+
+
 def _folders() -> "Unix":
     """The XDG rules hold on a Mac too: its users' files are in ~/.config, as for most terminal programs."""
     # Imported late, since Hermes imports the plugin at every start.

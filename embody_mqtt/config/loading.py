@@ -37,6 +37,7 @@ def load_config(path: Path | None = None) -> Config:
     path = named or default_config_path()
     settings = _read(path, must_exist=named is not None)
     _drop_ignored(settings, path)
+    _add_characters(settings, path)
     sources = _apply_variables(settings)
     try:
         return Config.model_validate(settings, context={"folder": path.absolute().parent})
@@ -77,6 +78,17 @@ def _drop_ignored(settings: dict[str, Any], path: Path) -> None:
 @cache
 def _warn_once(message: str) -> None:
     log.warning(message)
+
+
+def _add_characters(settings: dict[str, Any], path: Path) -> None:
+    """No section knows where the file was, once it is loaded."""
+    face = settings.get("face") or {}
+    if (
+        isinstance(face, dict)
+        and not face.get("characters")
+        and os.path.lexists(path.with_name("characters"))
+    ):
+        settings["face"] = {**face, "characters": "characters"}
 
 
 def _apply_variables(settings: dict[str, Any]) -> dict[str, str]:

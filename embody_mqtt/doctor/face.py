@@ -1,4 +1,4 @@
-"""The face's port, and whether a tablet can be a room."""
+"""The face's port and characters, and whether a tablet can be a room."""
 
 import errno
 import socket
@@ -8,6 +8,8 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
+from embody_mqtt.characters.catalogue import Catalogue
+from embody_mqtt.characters.rules import DEFAULT
 from embody_mqtt.config.face import Face
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
 
@@ -20,8 +22,11 @@ def probe(setup: Setup) -> Iterator[Finding]:
     face = setup.config.face
     if not face.enabled:
         yield ok("turned off by face.enabled")
+        # Home Assistant still shows the character.
+        yield from _characters(face)
         return
     yield from _port(face)
+    yield from _characters(face)
     yield from _tablets(face)
     is_open = face.trust_loopback and not (face.token or face.allowed_hosts or face.view_only)
     if is_open and setup.config.mqtt.endpoint.username and face.host in _LOOPBACK:
@@ -29,6 +34,18 @@ def probe(setup: Setup) -> Iterator[Finding]:
             "every user and program of this machine can use its broker login through the face",
             "Set face.trust_loopback: false, and open the link that `embody run` prints.",
         )
+
+
+def _characters(face: Face) -> Iterator[Finding]:
+    catalogue = Catalogue(face)
+    worn, problem = catalogue.worn()
+    if problem:
+        yield failure(problem, "Mend that, or change face.theme. Until then the default character is worn.")
+    elif worn.id != DEFAULT:
+        yield ok(f"wears {worn.name}")
+    for other in catalogue.all()[1]:
+        if other != problem:
+            yield advice(other, "Mend or remove it. Until then it cannot be picked.")
 
 
 def _tablets(face: Face) -> Iterator[Finding]:

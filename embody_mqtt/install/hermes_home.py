@@ -1,10 +1,10 @@
 """Where things lie in a Hermes home, and what its configuration says of plugins."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from embody_mqtt.config.folders import hermes_folder
 from embody_mqtt.install.settings import listed
 from embody_mqtt.install.yaml_file import YamlFile
 
@@ -20,12 +20,7 @@ class HermesHome:
     @classmethod
     def find(cls, named: Path | None = None) -> Self:
         """The named folder, else the one that the `hermes` command would use."""
-        if named:
-            return cls(named.expanduser().resolve())
-        path = Path(os.environ.get("HERMES_HOME", "").strip() or "~/.hermes").expanduser()
-        chosen = path / "active_profile"
-        profile = chosen.read_text(encoding="utf-8").strip() if chosen.is_file() else ""
-        return cls((path if profile in ("", "default") else path / "profiles" / profile).resolve())
+        return cls(named.expanduser().resolve() if named else hermes_folder())
 
     @property
     def is_this_users(self) -> bool:

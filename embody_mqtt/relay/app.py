@@ -12,19 +12,20 @@ from embody_mqtt.relay.guard import Access, Guard
 from embody_mqtt.relay.room_routes import room_routes
 from embody_mqtt.relay.seats import Kind
 from embody_mqtt.relay.server import MAX_STREAMS
-from embody_mqtt.relay.site import OWN_THEME, create_site
+from embody_mqtt.relay.site import create_site
 from embody_mqtt.relay.tabs import Tabs
-from embody_mqtt.relay.themes import theme_name
+from embody_mqtt.relay.wardrobe import Wardrobe
 
 
 def create_app(
     member: Member, feed: Feed, guard: Guard, tabs: Tabs, *, demo: bool, keeper: TimerSource | None = None
 ) -> Flask:
     config = member.config
-    theme = theme_name(config.face)
+    wardrobe = Wardrobe(config, guard)
     app = create_site(config.face, guard)
     app.register_blueprint(Controls(member, feed, guard, keeper).blueprint())
     app.register_blueprint(room_routes(tabs))
+    app.register_blueprint(wardrobe.blueprint())
 
     @app.get("/state.json")
     def state() -> Response:
@@ -36,8 +37,7 @@ def create_app(
         access = guard.access(request)
         return jsonify(
             persona=persona,
-            theme=theme,
-            theme_url=OWN_THEME if config.face.theme_file else None,
+            **wardrobe.settings(),
             demo=demo,
             captions=config.face.captions,
             view_only=access is Access.VIEW,

@@ -6,20 +6,22 @@ from pathlib import PurePosixPath
 from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from werkzeug.exceptions import ClientDisconnected, HTTPException, RequestEntityTooLarge
 
+from embody_mqtt.characters.rules import FACE_FOLDER
 from embody_mqtt.config.face import Face
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol import limits
 from embody_mqtt.relay.connection import seat_as
 from embody_mqtt.relay.guard import Access, Guard
 from embody_mqtt.relay.seats import Kind
-from embody_mqtt.relay.themes import FACE_FOLDER, read_own_theme
 
 _FACE_SUFFIXES = {".css", ".html", ".js", ".json", ".svg", ".woff2"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors "
 )
-OWN_THEME = "own-theme.json"
+# The face's files are the same for everyone, and a script tag can send no token. A character's address
+# holds a key of its own.
+_WITHOUT_TOKEN = {"face", "wardrobe.own_theme", "wardrobe.file"}
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     # The page's address may hold the token.
@@ -34,7 +36,6 @@ def is_page_file(path: str) -> bool:
 
 
 def create_site(settings: Face, guard: Guard) -> Flask:
-    own_theme = read_own_theme(settings)
     policy = _POLICY + (" ".join(settings.frame_ancestors) or "'none'")
     app = Flask(__name__, static_folder=None)
     # Werkzeug cuts a chunked body off here without a word. One byte more shows that it did.
@@ -44,8 +45,7 @@ def create_site(settings: Face, guard: Guard) -> Flask:
     def admit() -> None:
         guard.check_site(request)
         seat_as(Kind.OWNER if guard.access(request) >= Access.CONTROL else Kind.GUEST, request.environ)
-        # The face's files are the same for everyone, and a script tag can send no token.
-        if request.endpoint != "face":
+        if request.endpoint not in _WITHOUT_TOKEN:
             guard.check_access(request)
         if request.method == "POST" and len(request.get_data()) > limits.PACKET_BYTES:
             raise RequestEntityTooLarge
@@ -82,8 +82,6 @@ def create_site(settings: Face, guard: Guard) -> Flask:
     @app.get("/")
     @app.get("/<path:name>")
     def face(name: str = "index.html") -> Response:
-        if own_theme and name == OWN_THEME:
-            return Response(own_theme, mimetype="application/json")
         if PurePosixPath(name).suffix not in _FACE_SUFFIXES:
             abort(404)
         return send_from_directory(FACE_FOLDER, name)
