@@ -15,10 +15,12 @@ from embody_mqtt.bus.timing import STANDARD, Timing
 from embody_mqtt.config import Config
 from embody_mqtt.director.asks import AskWatch
 from embody_mqtt.director.director import Director
+from embody_mqtt.director.portrait import Portraits, ready_portraits
 from embody_mqtt.director.sleep_file import SleepFile, minutes_now
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.home_assistant.ask_box import AskBox
 from embody_mqtt.home_assistant.discovery import Discovery
+from embody_mqtt.persona.agents import DEPARTED
 from embody_mqtt.persona.checks import check_someone_can, why_unanswerable
 from embody_mqtt.persona.merge import merge
 from embody_mqtt.persona.overrides import InForce, Overrides
@@ -44,15 +46,19 @@ from embody_mqtt.protocol.vocabulary import Mood, State
 from embody_mqtt.protocol.wire import one_line
 
 _Command = TypeVar("_Command", bound=Command)
-# The source that holds the error of a member that has left.
-_DEPARTED = "departed-agent"
 
 
 class Member(Membership):
     """Register followers and handlers before `start`."""
 
     def __init__(
-        self, config: Config, profile: Profile, *, sleep_file: Path | None = None, timing: Timing = STANDARD
+        self,
+        config: Config,
+        profile: Profile,
+        *,
+        sleep_file: Path | None = None,
+        timing: Timing = STANDARD,
+        portraits: Portraits | None = None,
     ) -> None:
         super().__init__(config, profile, timing)
         self._name = one_line(config.persona.name, limits.LABEL_CHARACTERS)
@@ -65,7 +71,9 @@ class Member(Membership):
         self.when_members_change: list[Action] = []
         self._members: object = None
         self._mirror = Mirror(self)
-        self._director = Director(self, on_ready=self._refresh)
+        if portraits is None:
+            portraits = ready_portraits(config) if self.may_direct else {}
+        self._director = Director(self, portraits, on_ready=self._refresh)
         self._asks = AskWatch(self, lambda: self.is_directing)
         self._is_announcing = False
         self._discovery = self._ask_box = None
@@ -110,7 +118,7 @@ class Member(Membership):
         if self._fields["state"] is not State.ERROR:
             return False
         with suppress(PayloadError):
-            self._overrides.apply(SetState(state=State.ERROR, source=_DEPARTED), monotonic())
+            self._overrides.apply(SetState(state=State.ERROR, source=DEPARTED), monotonic())
         self.report_in_full()
         return True
 
@@ -203,6 +211,7 @@ class Member(Membership):
         is_agent_here = any(each.is_agent for each in live)
         self._overrides.note_agent(is_agent_here, speaking=any(each.state is State.SPEAKING for each in live))
         in_force = self._overrides.in_force(now)
+        self.agents.review(self.roster.live, in_force)
         snapshot = self._merge(self.roster.live, in_force)
         if self.is_directing:
             self._mirror.show_own(snapshot)

@@ -1,24 +1,28 @@
-"""Draws the animated portraits from the real rig: python -m scripts.draw_portraits [THEME.json]"""
+"""Films the rig, and draws the built-in characters' portraits: python -m scripts.draw_portraits"""
 
-import argparse
+import json
+import shutil
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from playwright.sync_api import Error, Page, Route
+from playwright.sync_api import Page, Route
 
 from benchmarks.face import open_rig
+from embody_mqtt.characters.drawn import read_drawn
+from embody_mqtt.characters.portrait import draw_portraits
+from embody_mqtt.characters.portrait_film import FILM
+from embody_mqtt.characters.rules import BUILT_IN, built_in_ids
+from embody_mqtt.director.portrait import PLAIN, SHIPPED
 
 ROOT = Path(__file__).parent.parent
-SHIPPED = ROOT / "embody_mqtt" / "director" / "portraits"
-THEMES = ("default", "minnie")
-DRAW = "async ([theme, looks]) => (await import('/scripts/portrait.js')).drawPortraits(theme, looks)"
+SHOOT = "async looks => JSON.stringify(await (await import('/scripts/portrait.js')).filmRig(looks))"
 
 
 def _from_the_checkout(route: Route) -> None:
     route.fulfill(path=ROOT / urlsplit(route.request.url).path.lstrip("/"))
 
 
-def _looks(page: Page) -> dict[str, dict[str, str]]:
+def gallery_looks(page: Page) -> dict[str, dict[str, str]]:
     """The gallery's links say which state and mood give each look its colour."""
     page.goto("gallery.html?theme=default")
     page.locator("main[data-ready]").wait_for()
@@ -27,33 +31,32 @@ def _looks(page: Page) -> dict[str, dict[str, str]]:
     return {name: dict(parse_qsl(query)) for name, query in links if name != "lost"}
 
 
-def draw(page: Page, theme: str | Path, folder: Path) -> None:
-    """`page` is from `open_rig`, and `theme` is the name of one of ours or the user's file."""
+def film_rig(page: Page) -> dict:
+    """`page` is from `open_rig`."""
     for ours in ("scripts", "face"):
         page.route(f"/{ours}/**", _from_the_checkout)
-    if isinstance(theme, Path):
-        own = theme.read_bytes()
-        page.route("/theme.json", lambda route: route.fulfill(body=own))
-        theme = "/theme.json"
-    portraits = page.evaluate(DRAW, [theme, _looks(page)])
-    folder.mkdir(parents=True, exist_ok=True)
-    for look, svg in portraits:
-        (folder / f"{look}.svg").write_text(svg)
+    return json.loads(page.evaluate(SHOOT, gallery_looks(page)))
+
+
+def built_in_portraits() -> dict[Path, str]:
+    """They are shipped ready, because the plugin for Hermes cannot draw."""
+    characters = {name: read_drawn(name, BUILT_IN / name) for name in built_in_ids()} | {PLAIN: None}
+    return {
+        SHIPPED / name / f"{look}.svg": picture
+        for name, character in characters.items()
+        for look, picture in draw_portraits(character).items()
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("theme", nargs="?", type=Path, help="your own theme; without it, the shipped ones")
-    own = parser.parse_args().theme
-    folders = {own: own.with_suffix(".portraits")} if own else {name: SHIPPED / name for name in THEMES}
     with open_rig() as page:
-        for theme, folder in folders.items():
-            try:
-                draw(page, theme, folder)
-            except (OSError, Error) as error:
-                cause = str(error).splitlines()[0].rpartition("/theme.json: ")[2]
-                parser.exit(1, f"Cannot draw {theme}: {cause}\n")
-            print(f"Drew {folder}")
+        FILM.write_text(json.dumps(film_rig(page), separators=(",", ":")) + "\n")
+    portraits = built_in_portraits()
+    shutil.rmtree(SHIPPED)
+    for file, picture in portraits.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(picture)
+    print(f"Wrote {FILM} and {SHIPPED}")
 
 
 if __name__ == "__main__":

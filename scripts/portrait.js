@@ -1,34 +1,51 @@
-/** Films the rig in one look, and writes the film as an SVG that moves by itself. For draw_portraits.py. */
+/** Films the rig in each look, with no character in it. embody_mqtt/characters/portrait_film.py adds one. */
 
 import { drawCharacter } from "../face/rig/drawing.js";
 import { headAt, shapesAt } from "../face/rig/frame.js";
+import { drawGlasses } from "../face/rig/glasses.js";
 import { colourOf, PALETTE, poseOf } from "../face/rig/looks.js";
+import { petPoseOf, stanceAt } from "../face/rig/pet-frame.js";
+import { drawMarks, marksAt } from "../face/rig/pet-marks.js";
 import { mime, SILENCE } from "../face/rig/speech.js";
-import { fetchJson, loadTheme } from "../face/rig/theme.js";
+import { group, shape } from "../face/rig/svg.js";
+import { fetchJson } from "../face/rig/theme.js";
 import { loop, short, spin, TICKS, TICKS_A_SECOND } from "./portrait_loops.js";
 
 /** @typedef {import("../face/rig/looks.js").Look} Look */
 /** @typedef {import("../face/rig/looks.js").Pose} Pose */
-/** @typedef {Record<string, Record<string, string[]>>} Film each part's attributes, by tick */
+/** @typedef {import("../face/rig/frame.js").Frame} Frame */
+/** @typedef {import("../face/rig/speech.js").Voice} Voice */
+/** @typedef {Record<string, string[]>} Tracks a part's attributes, by tick */
 
 const SEED = 1;
 /** Four syllables of mimed speech. */
 const PHRASE_TICKS = 124;
 const NUMBER = /-?[\d.]+/g;
 const AT_REST = /^(translate\(0 0\)|rotate\(0\)|scale\(1 1\))$/;
-/** A shorter shape costs less to repeat than to refer to. */
-const WORTH_SHARING = 60;
+/** A pet's stance is in per cent of its cell, which is about this many units across. */
+const PET_UNITS = 375;
 
-/** @param {Pose} pose @param {boolean} isSpeaking */
-function film(pose, isSpeaking) {
+/** @param {Pose} pose @param {Voice} voice @param {number} time @returns {Frame[]} */
+function headFrames(pose, voice, time) {
   const scene = { from: pose, to: pose, since: Number.NEGATIVE_INFINITY, knock: 0, calm: false };
-  /** @type {Film} */
+  const shapes = shapesAt(scene, voice, time, SEED);
+  return [...shapes.layers, headAt(scene, shapes, time)];
+}
+
+/** @type {typeof headFrames} */
+function petFrames(pose, voice, time) {
+  const stance = stanceAt(pose, voice.open, time, 0);
+  const transform = stance.replace(/(-?[\d.]+)%/g, (_, share) => short((share * PET_UNITS) / 100));
+  return [marksAt(pose, pose, voice, time), { stance: { transform } }];
+}
+
+/** @param {typeof headFrames} framesAt @param {Pose} pose @param {Look} look */
+function film(framesAt, pose, look) {
+  /** @type {Record<string, Tracks>} */
   const parts = {};
   for (let tick = 0; tick < TICKS; tick++) {
-    const time = tick / TICKS_A_SECOND;
-    const voice = isSpeaking ? mime((tick % PHRASE_TICKS) / TICKS_A_SECOND) : SILENCE;
-    const shapes = shapesAt(scene, voice, time, SEED);
-    for (const [part, values] of [...shapes.layers, headAt(scene, shapes, time)].flatMap(Object.entries)) {
+    const voice = look.state === "speaking" ? mime((tick % PHRASE_TICKS) / TICKS_A_SECOND) : SILENCE;
+    for (const [part, values] of framesAt(pose, voice, tick / TICKS_A_SECOND).flatMap(Object.entries)) {
       parts[part] ??= {};
       for (const [name, value] of Object.entries(values)) {
         parts[part][name] ??= [];
@@ -36,7 +53,8 @@ function film(pose, isSpeaking) {
       }
     }
   }
-  return parts;
+  const { root, ...moving } = parts;
+  return Object.fromEntries(Object.entries(moving).map(([part, tracks]) => [part, motionOf(tracks)]));
 }
 
 /** @param {string} text */
@@ -54,17 +72,17 @@ function split(transform) {
   return steps;
 }
 
-/** SMIL animates one kind of transform at a time, so each gets a group. @param {string} markup @param {string[]} values */
-function moved(markup, values) {
+/** SMIL animates one kind of transform at a time, so each opens a group. @param {string[]} values */
+function groups(values) {
   const steps = (new Set(values).size === 1 ? [values[0]] : values).map(split);
-  return /** @type {const} */ (["scale", "rotate", "translate"]).reduce((inner, kind) => {
+  return /** @type {const} */ (["translate", "rotate", "scale"]).flatMap((kind) => {
     const track = steps.map((step) => step[kind]);
     const write = (/** @type {number[]} */ row) => row.map((n) => short(n, kind === "scale" ? 100 : 10)).join(" ");
     const timing = (kind === "rotate" && spin(track)) || loop(track, kind === "scale" ? 0.005 : 0.3, write);
     const first = `${kind}(${write(track[0])})`;
-    if (!timing) return AT_REST.test(first) ? inner : `<g transform="${first}">${inner}</g>`;
-    return `<g transform="${first}"><animateTransform attributeName="transform" type="${kind}" ${timing}/>${inner}</g>`;
-  }, markup);
+    if (!timing) return AT_REST.test(first) ? [] : [`<g transform="${first}">`];
+    return [`<g transform="${first}"><animateTransform attributeName="transform" type="${kind}" ${timing}/>`];
+  });
 }
 
 /** @param {string} name @param {string[]} values */
@@ -79,56 +97,51 @@ function animation(name, values) {
   return timing && `<animate attributeName="${name}" ${timing}/>`;
 }
 
-/** @param {import("../face/rig/svg.js").Shape} shape @param {Film} parts @param {string[]} shared @returns {string} */
-function markupOf({ tag, attributes: { part, ...fixed }, children }, parts, shared) {
-  const { glide, transform = glide, display, ...changing } = parts[part] ?? {};
-  if (changing.opacity?.every((value) => value === "0") || transform?.[0] === "scale(0)") return "";
-  const first = Object.fromEntries(Object.entries(changing).map(([name, values]) => [name, values[0]]));
-  const attributes = Object.entries({ ...fixed, ...first })
-    .map(([name, value]) => ` ${name}="${value}"`.replace(/\b0\./g, "."))
-    .filter((text) => !/(opacity="1"|c[xy]="0")$/.test(text))
-    .join("");
-  const inside = [
-    ...Object.entries(changing).map(([name, values]) => animation(name, values)),
-    ...children.map((child) => markupOf(child, parts, shared)),
-  ].join("");
-  let markup = inside ? `<${tag}${attributes}>${inside}</${tag}>` : `<${tag}${attributes}/>`;
-  if (tag === "g" && !attributes) markup = inside;
-  else if (!part && !inside && tag !== "stop" && markup.length > WORTH_SHARING) {
-    if (shared.includes(markup)) return `<use href="#s${shared.indexOf(markup)}"/>`;
-    return markup.replace(" ", ` id="s${shared.push(markup) - 1}" `);
-  }
-  return transform ? moved(markup, transform) : markup;
+/** Null for a part that does not show. @param {Tracks} tracks */
+function motionOf({ glide, transform = glide, display, ...changing }) {
+  if (changing.opacity?.every((value) => value === "0") || transform?.[0] === "scale(0)") return null;
+  const tracks = Object.entries(changing);
+  return {
+    groups: transform ? groups(transform) : [],
+    attributes: Object.fromEntries(tracks.map(([name, values]) => [name, values[0]])),
+    animations: tracks.map(([name, values]) => animation(name, values)).join(""),
+  };
 }
 
-/** @param {string} svg */
-function withoutUnused(svg) {
-  const isUsed = (/** @type {string} */ id) => svg.includes(`(#${id})`) || svg.includes(`"#${id}"`);
-  return svg
-    .replace(/<(\w+Gradient|clipPath) id="(.*?)".*?<\/\1>/g, (all, _, id) => (isUsed(id) ? all : ""))
-    .replace(/ id="(.*?)"/g, (all, id) => (isUsed(id) ? all : ""));
-}
+/** @param {string} name */
+const slot = (name) => shape("slot", { name });
 
-/** The page's halo: the accent colour, fading into the background. @param {string} background @param {Pose} pose */
-function backdrop(background, pose) {
-  const stops = [1, 0.5, 0.12, 0].map((share, at) => {
-    const opacity = short(share * (0.08 + 0.38 * pose.aura), 100);
-    return `<stop offset="${[0, 0.48, 0.74, 1][at]}" stop-color="currentColor" stop-opacity="${opacity}"/>`;
+/** A head with everything optional, a `slot` for each drawing, and `$name` for each colour. */
+async function blankHead() {
+  const [{ slots }, usual] = await Promise.all(
+    ["rules.json", "default/character.json"].map((file) => fetchJson(`/characters/${file}`)),
+  );
+  return drawCharacter({
+    name: "",
+    glasses: "none",
+    lashes: true,
+    particles: 0,
+    colors: Object.fromEntries(Object.keys(usual.colors).map((name) => [name, `$${name}`])),
+    pivots: { ear: [0, 0], antenna: [0, 0] },
+    // The rig's own iris stays, for the characters that have none.
+    art: Object.fromEntries(
+      slots.filter((/** @type {string} */ name) => name !== "iris").map((/** @type {string} */ name) => [name, slot(name)]),
+    ),
   });
-  const sheet = `<path d="M-300-236h600v450h-600z" fill="${background}"/>`;
-  return `<radialGradient id="halo">${stops.join("")}</radialGradient>${sheet}<ellipse rx="400" ry="310" fill="url(#halo)"/>`;
 }
 
-/** @param {string} themeName a name or a URL @param {Record<string, Look>} looks */
-export async function drawPortraits(themeName, looks) {
-  const [theme, poses] = [await loadTheme(themeName), await fetchJson("/rig/poses.json")];
-  const { children } = drawCharacter(theme);
-  return Object.entries(looks).map(([name, look]) => {
+/** @param {Record<string, Look>} looks */
+export async function filmRig(looks) {
+  const poses = await fetchJson("/rig/poses.json");
+  const takes = Object.entries(looks).map(([name, look]) => {
     const pose = poseOf(poses, PALETTE, look);
-    const parts = film(pose, look.state === "speaking");
-    const body = markupOf({ tag: "g", attributes: {}, children }, parts, []);
-    const frame = `width="600" height="450" viewBox="-300 -236 600 450" stroke-linecap="round" stroke-linejoin="round"`;
-    const root = `<svg xmlns="http://www.w3.org/2000/svg" ${frame} color="${colourOf(pose)}">`;
-    return [name, withoutUnused(`${root}${backdrop(theme.colors.background, pose)}${body}</svg>\n`)];
+    const [head, pet] = [film(headFrames, pose, look), film(petFrames, petPoseOf(poses, PALETTE, look), look)];
+    return [name, { colour: colourOf(pose), aura: pose.aura, head, pet }];
   });
+  return {
+    head: group({}, ...(await blankHead()).children),
+    pet: group({}, group({ part: "stance" }, slot("pet")), ...drawMarks().children),
+    glasses: Object.fromEntries(["none", "round", "cat-eye"].map((kind) => [kind, drawGlasses(kind, "$glasses")])),
+    looks: Object.fromEntries(takes),
+  };
 }

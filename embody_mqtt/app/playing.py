@@ -7,6 +7,7 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 from embody_mqtt.bus.client import Client
+from embody_mqtt.characters.portrait import portraits_for
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError, PayloadError
 from embody_mqtt.member import Member
@@ -41,7 +42,7 @@ def record(config: Config, file: Path, *, overwrite: bool, on_start: Callable[[]
 
 def replay(config: Config, file: Path, speed: float) -> None:
     moments = read_moments(file)
-    with Member(config, Profile(kind="replay", rank=Rank.CLI)) as member:
+    with Member(config, Profile(kind="replay", rank=Rank.CLI), portraits=portraits_for(config)) as member:
         member.wait_connected()
         play(moments, member, speed)
 

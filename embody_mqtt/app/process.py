@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from embody_mqtt.app.rooms import RoomHost, make_node
 from embody_mqtt.app.routing import Routing
+from embody_mqtt.characters.portrait import portraits_for
 from embody_mqtt.config import Config, state_folder
 from embody_mqtt.conversation.history import history_path
 from embody_mqtt.conversation.history.recorder import Recorder
@@ -32,7 +33,8 @@ class Process:
         self._sleep_file = None if demo else state_folder() / f"{config.persona.id}.sleep"
         kind, state = ("agent", State.IDLE) if config.brain.name else ("relay", None)
         profile = Profile(kind=kind, rank=Rank.RUN, state=state, default_node=config.voice.default_node)
-        self.member = Member(config, profile, sleep_file=self._sleep_file)
+        portraits = portraits_for(config, keep=not demo)
+        self.member = Member(config, profile, sleep_file=self._sleep_file, portraits=portraits)
         timers_file = None if demo else state_folder() / f"{config.persona.id}.timers"
         routing = Routing(self.member, timers_file, stack)
         self.keeper, self.route = routing.keeper, routing.route

@@ -3,7 +3,7 @@
 from embody_mqtt.bus.link import Link, Will
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.membership import Membership
-from embody_mqtt.director.portrait import Portraits
+from embody_mqtt.director.portrait import Portraits, look_of
 from embody_mqtt.director.retained import RetainedTopics
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.messages import Info, Snapshot, StoredSnapshot
@@ -27,7 +27,7 @@ def payloads(snapshot: Snapshot) -> dict[str, str]:
 
 
 class Director:
-    def __init__(self, member: Membership, on_ready: Action) -> None:
+    def __init__(self, member: Membership, portraits: Portraits, on_ready: Action) -> None:
         self._member = member
         config = member.config
         self._info = Info(
@@ -35,9 +35,16 @@ class Director:
         ).encode()
         self._retained = RetainedTopics(
             member,
-            [*payloads(Snapshot(state=State.AWAY)), topics.STATUS, topics.INFO, topics.AGENT, _NODE_STATUS],
+            [
+                *payloads(Snapshot(state=State.AWAY)),
+                topics.STATUS,
+                topics.INFO,
+                topics.AGENT,
+                topics.AGENTS,
+                _NODE_STATUS,
+            ],
         )
-        self._portraits = Portraits(config.face)
+        self._portraits = portraits
         self._heartbeat = member.loop.alarm(self._beat_and_repeat)
         # A connection has one will, and the member's own clears its report.
         self._will = Link(
@@ -76,9 +83,11 @@ class Director:
     def show(self, snapshot: Snapshot, *, has_agent: bool, sleep_count: int = 0) -> None:
         is_first = self._shown is None
         snapshot = StoredSnapshot(**dict(snapshot), agent=has_agent, sleep_count=sleep_count)
+        # Before the snapshot, so that an automation on `state` reads the new list.
+        self._retained.set({topics.AGENTS: self._member.agents.payload})
         if snapshot != self._shown:
             self._shown = snapshot
-            self._retained.set(payloads(snapshot) | {topics.PORTRAIT: self._portraits.of(snapshot)})
+            self._retained.set(payloads(snapshot) | {topics.PORTRAIT: self._portraits[look_of(snapshot)]})
         self._retained.set({topics.AGENT: "ON" if has_agent else "OFF"})
         roster = self._member.roster
         online = {topics.node(name, topics.STATUS): ONLINE for name in roster.nodes()}
@@ -99,7 +108,7 @@ class Director:
     def turn_out_the_lights(self, at_rest: Snapshot, done: Action) -> None:
         """For the last member out. `done` is called when the broker has stored it all."""
         self._on_farewell = done
-        away = {topics.AGENT: "OFF", topics.PORTRAIT: self._portraits.of(at_rest)}
+        away = {topics.AGENT: "OFF", topics.AGENTS: "[]", topics.PORTRAIT: self._portraits[look_of(at_rest)]}
         gone = dict.fromkeys((*self._node_topics, topics.STATUS), OFFLINE)
         for topic, payload in (payloads(at_rest) | away | gone).items():
             self._member.write(topic, payload, retain=True)

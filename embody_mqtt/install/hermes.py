@@ -8,7 +8,9 @@ from pathlib import Path
 
 from embody_mqtt import __version__
 from embody_mqtt.brains.programs import HERMES_CLI, hermes_programs
+from embody_mqtt.characters.portrait import lacks_portraits, portraits_for
 from embody_mqtt.config import chosen_config_path, load_config
+from embody_mqtt.errors import ConfigError
 from embody_mqtt.install import hermes_bundle, hermes_config, hermes_embodiment
 from embody_mqtt.install.hermes_home import DISABLED, ENABLED, PLUGIN, HermesHome
 from embody_mqtt.install.ledger import Ledger
@@ -87,6 +89,7 @@ def plan_install(
             "Bodies can ask Hermes, which has a shell, unless you set `agent.allow_ask: false`. "
             "They cannot approve a command unless you set agent.allow_approve."
         )
+    plan.steps += _drawing_portraits(home, config_path)
     is_anothers = os.geteuid() == 0 and home.path.exists() and home.path.stat().st_uid != 0
     if is_anothers and (plan.steps or _owned_by_root(home)):
         plan.steps.append(Step(f"Give the new files to the owner of {home.path}", partial(_hand_over, home)))
@@ -128,6 +131,18 @@ def _clearing_drafts(home: HermesHome) -> list[Step]:
     return [
         Step(f"Remove the unfinished {each}", partial(hermes_bundle.remove, each)) for each in _drafts(home)
     ]
+
+
+def _drawing_portraits(home: HermesHome, config_path: Path | None) -> list[Step]:
+    """The plugin cannot draw them, and some households have no `embody run` to do it."""
+    try:
+        config = load_config(home.plugin_config if home.plugin_config.exists() else config_path)
+    except ConfigError:
+        # The plugin reports its own bad configuration, and this run may be the one that mends it.
+        return []
+    if not (home.is_this_users and lacks_portraits(config)):
+        return []
+    return [Step(f"Draw the portraits of {config.face.theme}", partial(portraits_for, config))]
 
 
 def _configure_plugin(
