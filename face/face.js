@@ -1,6 +1,7 @@
 /** Starts the page. Each part in ui/ and room/ listens to the relay for itself. */
 
 import "./ui/access.js";
+import "./ui/agents.js";
 import "./ui/awake.js";
 import "./ui/captions.js";
 import "./ui/conversation.js";

@@ -11,7 +11,7 @@ const SILENCE_MS = 5000;
 const RETRY_MS = 1000;
 const OF_ROOM = /** @type {const} */ (["room", "microphone", "audio", "flush", "gain"]);
 const OF_TALK = /** @type {const} */ (["heard", "said", "unspoken", "reply", "speech", "voices", "turn", "history"]);
-const NAMED = /** @type {const} */ (["controls", "timers", "touched", "refused", ...OF_TALK, ...OF_ROOM]);
+const NAMED = /** @type {const} */ (["controls", "timers", "agents", "touched", "refused", ...OF_TALK, ...OF_ROOM]);
 /** An unnamed frame is known by a field. */
 const UNNAMED = /** @type {const} */ ([
   ["state", "moment"],

@@ -23,6 +23,13 @@ export interface Question {
   expires_in: number | null;
 }
 
+export interface Agent {
+  name: string;
+  state: string;
+  needs_person: boolean;
+  question: string | null;
+}
+
 export interface Moment {
   state: string;
   mood: string;
@@ -104,6 +111,7 @@ export interface Events {
   mouth: { mouth?: number[]; visemes?: string[]; step?: number; delay?: number; left?: number | null; stop?: boolean };
   input: { input_rms: number; input_peak: number };
   controls: Controls;
+  agents: { agents: Agent[] };
   timers: { timers: Timer[] };
   heard: { text: string };
   said: { text: string; seconds?: number | null };
