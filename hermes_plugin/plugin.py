@@ -15,6 +15,7 @@ from embody_mqtt.bus.loop import guarded
 from embody_mqtt.config import load_config
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.member import Member
+from embody_mqtt.persona.agents import sayable
 from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.protocol.commands import Stop
 from embody_mqtt.protocol.messages import Snapshot
@@ -47,6 +48,7 @@ class Plugin:
         config = load_config(own_config if own_config.exists() else None)
         profile = Profile(
             kind="agent",
+            name=sayable(hermes_home.name) if hermes_home.parent.name == "profiles" else "Hermes",
             rank=Rank.GATEWAY if host.is_gateway() else Rank.CLI,
             state=State.IDLE,
             voice=AgentVoice.of(host.voice()),

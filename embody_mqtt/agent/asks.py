@@ -8,6 +8,7 @@ from typing import Protocol
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.trust import relies_on_login, why_no_asks
 from embody_mqtt.member import Member
+from embody_mqtt.persona.addressing import member_named, taker_of
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop, Utterance
 from embody_mqtt.protocol.messages import NO_AGENT, OpenAsk, QuestionKind
@@ -80,13 +81,13 @@ class AskQueue:
         return [reply for _, reply in self._waiting] + ([self._current] if self._current else [])
 
     def _on_ask(self, ask: Ask) -> None:
-        best = self._member.roster.best(Ability.ASK)
-        if best is None or ask.id in self._seen:
+        taker = taker_of(self._member.roster, ask)
+        if taker is None or ask.id in self._seen:
             return
         # Remembered by every agent, so that a repeat is dropped after a hand-over too.
         if ask.id:
             self._seen.append(ask.id)
-        if best != self._member.id:
+        if taker != self._member.id:
             return
         reply = self._replies.open(
             OpenAsk(id=ask.id or fresh_id(), speak=ask.speak, node=ask.node, keep=ask.keep)
@@ -128,7 +129,7 @@ class AskQueue:
             self._stop_current()
 
     def _on_new_conversation(self, command: NewConversation) -> None:
-        if self._member.roster.best(Ability.ASK) == self._member.id and not self._refusal():
+        if member_named(self._member.roster, command.agent) == self._member.id and not self._refusal():
             self._on_stop(Stop())
             self._answerer.forget(command.messages)
 

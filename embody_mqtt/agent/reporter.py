@@ -5,6 +5,7 @@ from time import monotonic
 
 from embody_mqtt.agent.turns import Tool, Turn, Turns
 from embody_mqtt.member import Member
+from embody_mqtt.persona.addressing import taker_of
 from embody_mqtt.persona.labels import tool_label
 from embody_mqtt.persona.mood import infer_mood
 from embody_mqtt.persona.overrides import ERROR_SECONDS
@@ -90,7 +91,8 @@ class Reporter:
         self._report()
 
     def _on_ask(self, ask: Ask) -> None:
-        self._was_ask_silent = not ask.speak
+        if taker_of(self._member.roster, ask) in (self._member.id, None):
+            self._was_ask_silent = not ask.speak
 
     def _is_spoken(self, turn: Turn) -> bool:
         if turn.platform == "embody":

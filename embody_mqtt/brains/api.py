@@ -34,7 +34,8 @@ class Agent:
 
     def __init__(self, brain: Function | Brain | None = None, *, config: Config | None = None) -> None:
         rank = Rank.RUN if brain else Rank.CLI
-        self._member = Member(config or load_config(), Profile(kind="agent", rank=rank, state=State.IDLE))
+        profile = Profile(kind="agent", name="Python", rank=rank, state=State.IDLE)
+        self._member = Member(config or load_config(), profile)
         self._reporter = Reporter(self._member, TOOL_LABELS)
         self._callbacks = Loop("embody-callbacks")
         self._runner = None

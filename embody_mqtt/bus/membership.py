@@ -5,14 +5,16 @@ import threading
 from functools import partial
 from math import inf
 from queue import Empty, SimpleQueue
-from time import monotonic
+from time import monotonic, time
 from typing import Any, Self
 
+from embody_mqtt.bus.agent_list import AgentList
 from embody_mqtt.bus.connection import Connection
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.bus.timing import Timing
 from embody_mqtt.config import Config
 from embody_mqtt.errors import BrokerError, PayloadError
+from embody_mqtt.persona.agents import sayable
 from embody_mqtt.persona.roster import Roster
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Command
@@ -33,6 +35,10 @@ class Membership(Connection):
         self._topic = topics.member(self.id)
         super().__init__(config, timing, will_topic=self._topic)
         self._fields: dict[str, Any] = dict(profile) | ({} if config.director else {"rank": Rank.NEVER})
+        if profile.is_agent:
+            name = config.agent.name or profile.name or sayable(config.brain.name or profile.kind)
+            self._fields |= {"name": name, "since": time()}
+        self.agents = AgentList(config.agent.tool_labels)
         # Kept apart from the profile's abilities, which a brain on the same member replaces as a whole.
         self._offered: set[str] = set()
         self.roster = Roster(self.id, timing.gone_after)

@@ -12,6 +12,7 @@ def ask(
     speak: Annotated[bool, typer.Option(help="Whether a node also says the answer aloud.")] = True,
     node: NodeId = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation first.")] = False,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Which of several agents to ask.")] = None,
     config_path: ConfigPath = None,
 ) -> None:
     """Ask the agent, and print its answer as it comes. Ctrl-C stops this ask."""
@@ -25,7 +26,7 @@ def ask(
         ending = "\n"
         print(printable(piece), end="", flush=True)
 
-    command = Ask.of({"text": text, "speak": speak, "node": node})
+    command = Ask.of({"text": text, "speak": speak, "node": node, "agent": agent})
     try:
         requests.ask(load(config_path), command, show, is_new=new)
     finally:

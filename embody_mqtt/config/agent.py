@@ -7,6 +7,8 @@ from embody_mqtt.protocol.wire import Label, Word
 
 
 class Agent(Section):
+    # Without one, the agent is called after its program.
+    name: Label | None = None
     allow_ask: bool = True
     allow_approve: bool = False
     trust_anonymous_broker: bool = False

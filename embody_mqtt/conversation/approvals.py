@@ -18,8 +18,13 @@ _NOTICE = re.compile(r"\w+ needs an approval(?: in (?P<place>[\w -]{1,40})\.|, .
 _TERMINAL = "its terminal"
 
 
-def approval_line(language: str, question: Question) -> str | None:
-    """None for a question that is no approval."""
+def approval_line(language: str, question: Question, agent: str | None = None) -> str | None:
+    """None for a question that is no approval. `agent` is given where there are several."""
+    text = _where_to_approve(language, question)
+    return f"{line(language, 'agent_here', name=agent)} {text}" if text and agent else text
+
+
+def _where_to_approve(language: str, question: Question) -> str | None:
     if question.kind is QuestionKind.APPROVAL:
         return line(language, "approve_on_screen")
     if place := _place_of(question):
@@ -56,7 +61,7 @@ class ApprovalLines:
 
     def _remark(self, agent: Report, question: Question) -> Utterance | None:
         language = self._member.config.voice.language
-        if not (text := approval_line(language, question)):
+        if not (text := approval_line(language, question, self._member.agents.who_asks(question.id))):
             return None
         for node in filter(self._is_ours, self._rooms_to_tell(agent, _place_of(question))):
             return Utterance(deque(spoken_sentences(text, language=language)), node, is_remark=True)

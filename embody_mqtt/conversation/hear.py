@@ -7,6 +7,7 @@ from embody_mqtt.agent.trust import relies_on_login, why_no_asks
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.conversation.route import Route, follow
 from embody_mqtt.member import Member
+from embody_mqtt.persona.addressing import addressed, why_refused
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Hear
@@ -23,7 +24,12 @@ class _AskAgent:
     hear: Hear
 
     def take(self, sentence: Sentence) -> None:
-        sentence.member.send(Ask(**dict(self.hear)))
+        member, hear = sentence.member, self.hear
+        agent, text = (hear.agent, hear.text) if hear.agent else addressed(hear.text, member.agents.listed)
+        if agent and (cause := why_refused(member.roster, agent, member.agents.listed)):
+            sentence.fail(cause)
+        else:
+            member.send(Ask(**dict(hear) | {"agent": agent, "text": text}))
 
 
 class HearRouter:
@@ -56,8 +62,8 @@ class HearRouter:
         member, agent = self._member, _AskAgent(hear)
         is_trusted = not why_no_asks(member.config, member.link.admits_strangers)
         steps = self._route.steps(agent, reaches_home=is_trusted)
-        if hear.attachments:
-            # Only the agent can look at them.
+        if hear.attachments or hear.agent:
+            # Only an agent can look at attachments, and what names one is meant for it.
             steps = [step for step in steps if step is agent]
 
         def reply(text: str = "", error: str | None = None) -> None:

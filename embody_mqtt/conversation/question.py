@@ -1,8 +1,11 @@
 """The step of the route that answers what the agent has asked."""
 
+from dataclasses import replace
+
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.stopping import is_refusal, is_stop
+from embody_mqtt.persona.addressing import addressed
 from embody_mqtt.protocol.commands import Choose, Stop
 from embody_mqtt.protocol.messages import Question, QuestionKind
 from embody_mqtt.speech.transcript import choice_meant, is_yes
@@ -14,7 +17,9 @@ class OpenQuestion:
     def take(self, sentence: Sentence) -> None:
         member = sentence.member
         question = member.snapshot.question if member.snapshot else None
-        if not question:
+        agent, text = addressed(sentence.text, member.agents.listed)
+        sentence = replace(sentence, text=text)
+        if not question or agent not in (None, member.agents.who_asks(question.id)):
             sentence.pass_on()
         elif question.kind is QuestionKind.CHOICE:
             _choose(question, sentence)

@@ -8,6 +8,7 @@ from time import monotonic
 
 from embody_mqtt.bus.membership import Membership
 from embody_mqtt.director.answers import KeptAnswers
+from embody_mqtt.persona.addressing import taker_of, why_refused
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, Hear
 from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, OpenAsk, Reply
@@ -42,8 +43,8 @@ class AskWatch:
 
     def on_ask(self, ask: Ask) -> None:
         roster = self._member.roster
-        if self._is_directing() and not roster.best(Ability.ASK):
-            self._refuse(ask, next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT))
+        if self._is_directing() and not taker_of(roster, ask):
+            self._refuse(ask, why_refused(roster, ask.agent, self._member.agents.listed) or NO_AGENT)
 
     def on_hear(self, hear: Hear) -> None:
         if self._is_directing() and not self._member.roster.best(Ability.HEAR):

@@ -20,6 +20,7 @@ _ASK_FROM_BOX = (
     f"{{{{ {{'id': '{ask_box.ID_PREFIX}' ~ now().strftime('%j%H%M%S%f'), 'text': value, 'speak': false, "
     "'keep': true, 'in_answer_to': this.attributes.get('question_id')} | to_json }}"
 )
+_IN_NEED = "value_json | selectattr('needs_person') | map(attribute='name')"
 _REFUSED = "{{ {'event_type': 'refused', 'topic': value_json.topic, 'error': value_json.error} | to_json }}"
 
 
@@ -96,6 +97,23 @@ def persona_entities(prefix: str, pulse_seconds: int) -> dict[str, Entity]:
             "Needs attention",
             "hand-wave",
             **shows(on_if("value_json.question or value_json.state == 'waiting'")),
+        ),
+        "agents": entity(
+            "sensor",
+            "Agents",
+            "account-group",
+            **reads(topics.AGENTS, "{{ value_json | length }}"),
+            **tells(topics.AGENTS, "{{ {'agents': value_json} | to_json }}"),
+            **available(topics.HEARTBEAT, "online"),
+        ),
+        "waiting_agent": entity(
+            "sensor",
+            "Waiting agent",
+            "account-alert",
+            **reads(
+                topics.AGENTS, f"{{% set names = {_IN_NEED} | join(', ') or 'none' %}}{as_text('names')}"
+            ),
+            **available(topics.HEARTBEAT, "online"),
         ),
         "face": entity(
             "image",

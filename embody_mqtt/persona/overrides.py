@@ -29,6 +29,8 @@ class InForce(NamedTuple):
     mood: Mood = Mood.NEUTRAL
     expression: Expression | None = None
     sources: tuple[Activity, ...] = ()
+    # In the same order.
+    source_ids: tuple[str, ...] = ()
 
 
 class _Source(NamedTuple):
@@ -107,11 +109,13 @@ class Overrides:
             self._mood_until = self._expression_until = -inf
 
     def in_force(self, now: float) -> InForce:
+        sources = sorted(self._live_sources(now).items())
         return InForce(
             self._sleep.on,
             self._mood.word if self._mood_until > now else Mood.NEUTRAL,
             self._expression.word if self._expression_until > now else None,
-            tuple(source.activity for _, source in sorted(self._live_sources(now).items())),
+            tuple(source.activity for _, source in sources),
+            tuple(source_id for source_id, _ in sources),
         )
 
     def next_expiry(self, now: float) -> float:

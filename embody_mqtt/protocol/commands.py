@@ -185,6 +185,8 @@ class Ask(Command):
     attachments: Annotated[tuple[Attachment, ...], Field(max_length=limits.ATTACHMENTS, fail_fast=True)] = ()
     # While the agent's question with this id is open, the text answers that, and begins no turn.
     in_answer_to: Id | None = None
+    # The name of the agent that it is for. Without one, the best agent takes it.
+    agent: Label | None = None
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -215,6 +217,7 @@ class NewConversation(Command):
 
     action: Word[Literal["new"]] = "new"
     messages: Annotated[tuple[Utterance, ...], Field(fail_fast=True)] = ()
+    agent: Label | None = None
 
 
 class Stop(Command):

@@ -65,6 +65,18 @@ class StoredSnapshot(Snapshot):
     sleep_count: Annotated[int, Field(ge=0)] = 0
 
 
+class AgentStatus(Message):
+    """An item of `agents`."""
+
+    name: str
+    state: State
+    label: str = ""
+    needs_person: bool = False
+    # The id of its open question.
+    question: Id | None = None
+    takes_asks: bool = False
+
+
 class Info(Message):
     protocol: int = PROTOCOL_VERSION
     name: str

@@ -8,7 +8,7 @@ from pydantic import Field
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.ledger import Ledger
 from embody_mqtt.protocol.messages import OpenAsk, Question
-from embody_mqtt.protocol.vocabulary import Expression, Mood, State
+from embody_mqtt.protocol.vocabulary import Ability, Expression, Mood, State
 from embody_mqtt.protocol.wire import Id, Label, Message, Seconds, Text, ToolName
 
 Count = Annotated[int, Field(ge=0)]
@@ -101,6 +101,10 @@ class Profile(Message):
     kind: Id
     rank: int = Rank.NEVER
     abilities: tuple[Id, ...] = ()
+    # What people call this agent.
+    name: Label | None = None
+    # When this agent started, in seconds since 1970. It only orders those with the same name.
+    since: float | None = None
     # None for a member that adds nothing to the persona's state, as a relay or a quiet node.
     state: State | None = None
     tool: ToolName | None = None
@@ -139,3 +143,7 @@ class Report(Profile):
     stamp: float = 0
     # Left out of the frequent reports that only tell of a new state.
     holdings: Holdings | None = None
+
+    @property
+    def takes_asks(self) -> bool:
+        return self.ready and Ability.ASK in self.abilities

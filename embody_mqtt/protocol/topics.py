@@ -11,6 +11,7 @@ SNAPSHOT = "snapshot"
 QUESTION = "question"
 INFO = "info"
 AGENT = "agent"
+AGENTS = "agents"
 PORTRAIT = "portrait"
 TIMERS = "timers"
 

@@ -16,6 +16,7 @@ class Bridge:
     def __init__(self, member: Member, feed: Feed, askers: Askers | None = None) -> None:
         self._member, self._feed, self._askers = member, feed, askers
         member.follow(feed.show)
+        member.agents.followers.append(feed.show_agents)
         member.when_members_change.append(self._on_members)
         self._stage = stage = Stage(feed.show_stage, self._refuse_markdown)
         member.on_command(Show, self._on_show)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cheroot.server import HTTPRequest
 from pydantic_core import to_json
 
-from embody_mqtt.protocol.messages import Snapshot
+from embody_mqtt.protocol.messages import AgentStatus, Snapshot
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.relay.countdowns import Countdowns
 from embody_mqtt.relay.rooms import Rooms
@@ -45,6 +45,10 @@ def _timers_frame(countdowns: Countdowns) -> bytes:
     return _frame(to_json({"timers": countdowns.now()}), "timers")
 
 
+def _agents_frame(agents: tuple[AgentStatus, ...]) -> bytes:
+    return _frame(to_json({"agents": agents}), "agents")
+
+
 class Feed:
     def __init__(self, own_node: str) -> None:
         self.snapshot: Snapshot | None = None
@@ -54,6 +58,7 @@ class Feed:
         self.on_speakers: Callable[[bool], object] = lambda _: None
         self._stages: dict[str | None, bytes] = {}
         self._countdowns: Countdowns | None = None
+        self._agents = b""
         self._streams: dict[Stream, Viewer] = {}
         self._closed = False
         self._lock = threading.Condition()
@@ -72,6 +77,15 @@ class Feed:
             self._countdowns = countdowns
             for stream in self._streams:
                 stream.offer(frame)
+
+    def show_agents(self, agents: tuple[AgentStatus, ...]) -> None:
+        """One agent alone has no row, and its every step costs no second frame."""
+        frame = _agents_frame(agents) if len(agents) > 1 else b""
+        with self._lock:
+            before, self._agents = self._agents, frame
+            if frame != before:
+                for stream in self._streams:
+                    stream.offer(frame or _agents_frame(()))
 
     def change_rooms(self, **fields: Any) -> None:
         """In one step, since the member and the tabs each change their own fields."""
@@ -131,7 +145,7 @@ class Feed:
             alike = sum(other.view_only == viewer.view_only for other in self._streams.values())
             if self._closed or alike >= MAX_STREAMS:
                 return None
-            first = _frame(self.document) + self._controls(viewer) + self._stage(viewer)
+            first = _frame(self.document) + self._controls(viewer) + self._stage(viewer) + self._agents
             stream = Stream(request, first + (_timers_frame(self._countdowns) if self._countdowns else b""))
             self._streams[stream] = viewer
             self.on_speakers(self.has_speaker)

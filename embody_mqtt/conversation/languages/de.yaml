@@ -7,6 +7,7 @@ lines:
   thinking: "Ich überlege kurz."
   working: "Ich arbeite daran."
   still_working: "Ich bin noch dabei."
+  agent_here: "Hier ist {name}."
   approve_on_screen: "Ich brauche deine Freigabe. Bitte gib sie am Bildschirm oder mit einer Taste."
   approve_in_terminal: "Ich brauche deine Freigabe. Bitte gib sie im Terminal."
   approve_in: "Ich brauche deine Freigabe. Bitte gib sie in {place}."

@@ -7,6 +7,7 @@ lines:
   thinking: "Let me think."
   working: "I'm working on it."
   still_working: "I'm still on it."
+  agent_here: "This is {name}."
   approve_on_screen: "I need your approval. Please give it on a screen or with a button."
   approve_in_terminal: "I need your approval. Please give it in the terminal."
   approve_in: "I need your approval. Please give it in {place}."

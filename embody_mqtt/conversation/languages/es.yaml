@@ -7,6 +7,7 @@ lines:
   thinking: "Déjame pensar."
   working: "Estoy en ello."
   still_working: "Sigo en ello."
+  agent_here: "Soy {name}."
   approve_on_screen: "Necesito tu aprobación. Dala en una pantalla o con un botón."
   approve_in_terminal: "Necesito tu aprobación. Dala en la terminal."
   approve_in: "Necesito tu aprobación. Dala en {place}."

@@ -7,6 +7,7 @@ lines:
   thinking: "Je réfléchis."
   working: "Je m'en occupe."
   still_working: "J'y travaille encore."
+  agent_here: "Ici {name}."
   approve_on_screen: "J'ai besoin de votre autorisation. Donnez-la sur un écran ou avec un bouton."
   approve_in_terminal: "J'ai besoin de votre autorisation. Donnez-la dans le terminal."
   approve_in: "J'ai besoin de votre autorisation. Donnez-la dans {place}."

@@ -7,6 +7,7 @@ lines:
   thinking: "생각해 볼게요."
   working: "작업하고 있어요."
   still_working: "아직 하고 있어요."
+  agent_here: "{name}입니다."
   approve_on_screen: "승인이 필요해요. 화면이나 버튼으로 승인해 주세요."
   approve_in_terminal: "승인이 필요해요. 터미널에서 승인해 주세요."
   approve_in: "승인이 필요해요. {place}에서 승인해 주세요."

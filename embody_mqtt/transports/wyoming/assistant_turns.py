@@ -12,6 +12,7 @@ from embody_mqtt.conversation.approvals import approval_line
 from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.turn_notes import TurnNotes
 from embody_mqtt.member import Member
+from embody_mqtt.persona.addressing import addressed, why_refused
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Stop
@@ -93,11 +94,16 @@ class Turns:
         if not self._member.is_connected:
             call.give(Answer(self._line("unanswered"), is_error=True))
             return
+        agents = self._member.agents.listed
+        agent, request = addressed(text, agents)
+        if agent and (cause := why_refused(self._member.roster, agent, agents)):
+            call.give(Answer(cause, is_error=True))
+            return
         reader = ReplyReader(block=self._voice.block, language=self._voice.language)
         turn = Turn(call.satellite.node, call.satellite, reader, monotonic() + ACKNOWLEDGE_SECONDS)
         self._open[turn.id] = turn
         # Without `speak`, since a room would stand in for a node that has no voice of ours.
-        self._member.send(Ask(text=text, id=turn.id, node=turn.node, speak=False))
+        self._member.send(Ask(text=request, id=turn.id, node=turn.node, speak=False, agent=agent))
         self._notes.begin(turn.node, turn.id, text, call.times)
         self._watch.no_later_than(turn.lost_at)
         self.wait_for(turn, call)
@@ -199,7 +205,8 @@ class Turns:
                 running.must_finish |= agent.state is State.WORKING
                 question = agent.question
                 is_new = question and question.id not in (*earlier, running.question_id)
-                if question and is_new and (text := approval_line(self._voice.language, question)):
+                name = self._member.agents.who_asks(question.id) if question else None
+                if question and is_new and (text := approval_line(self._voice.language, question, name)):
                     self._tell(running, question.id, text, listens=False)
         for turn in list(self._open.values()):
             if turn.question_id not in self._asked:

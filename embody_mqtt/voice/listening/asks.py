@@ -10,10 +10,11 @@ from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.bus.loop import Action
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.node.node import Node
+from embody_mqtt.persona.addressing import addressed, member_named, why_refused
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop
 from embody_mqtt.protocol.messages import Reply
-from embody_mqtt.protocol.vocabulary import Ability, State
+from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.voice.listening.workload import Workload
 
@@ -56,6 +57,8 @@ class RoomAsks:
     ) -> None:
         self._before_ask = before_ask
         self._node, self._member, self._complain = node, node.member, complain
+        # Of the agent that this room asked last. None is the default one.
+        self._agent: str | None = None
         self._workload = Workload()
         # None where the last transcript was no ask.
         self._last: _Request | None = None
@@ -105,8 +108,14 @@ class RoomAsks:
             self._complain("the broker is not connected", "unanswered")
             sentence.answer("")
             return
+        agents = self._member.agents.listed
+        agent, text = addressed(sentence.text, agents)
+        if agent and (cause := why_refused(self._member.roster, agent, agents)):
+            sentence.fail(cause)
+            return
+        self._turn_to(agent)
         self._when_handed_over = lambda: sentence.answer("")
-        self._ask(sentence.text, self._last if sentence.text == self._whole else None)
+        self._ask(text, self._last if sentence.text == self._whole else None)
 
     def withdraw(self) -> None:
         """Speech has resumed, so take the last request back, unless that would cut its tools short."""
@@ -127,6 +136,15 @@ class RoomAsks:
         if is_speaking and not is_needed and member.roster.speaker_for(room) != room:
             member.send(Stop(node=room))
 
+    def _turn_to(self, agent: str | None) -> None:
+        """What one agent has in hand does not hold up a request to another."""
+        roster = self._member.roster
+        member_id = member_named(roster, agent)
+        if member_id != member_named(roster, self._agent):
+            self._workload = Workload()
+            self._workload.hear_report(roster.live.get(member_id or ""))
+        self._agent = agent
+
     def _must_wait(self) -> bool:
         """Whoever was told that a request would be got to must not lose it to their next one."""
         return self._workload.is_at_work or any(ask.id in self._queued for ask in self._workload.asks[1:])
@@ -145,7 +163,9 @@ class RoomAsks:
         self.last_id = request.id
         whole = text + _ALREADY_BEGUN if was_begun else text
         self._before_ask(request.id)
-        self._member.send(Ask(text=whole, id=request.id, node=room, interrupt=not must_wait))
+        self._member.send(
+            Ask(text=whole, id=request.id, node=room, interrupt=not must_wait, agent=self._agent)
+        )
         self._patience.after(ACKNOWLEDGE_SECONDS)
         if behind:
             self._queued.add(request.id)
@@ -188,7 +208,7 @@ class RoomAsks:
 
     def _review(self) -> None:
         roster = self._member.roster
-        has_tool_begun = self._workload.hear_report(roster.live.get(roster.best(Ability.ASK) or ""))
+        has_tool_begun = self._workload.hear_report(roster.live.get(member_named(roster, self._agent) or ""))
         if not (last := self._last):
             return
         # An agent may begin a tool just after it has taken the stop.

@@ -1,0 +1,93 @@
+"""Which agent an ask is for."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from embody_mqtt.persona.agents import agent_names, name_key
+from embody_mqtt.persona.roster import Roster
+from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Ask
+from embody_mqtt.protocol.messages import NO_AGENT, AgentStatus, QuestionKind
+from embody_mqtt.protocol.vocabulary import Ability
+
+_GREETING = re.compile(r"\W*(?:hey|hi|ok|okay|hello|hallo|hola|oye|salut)\b[\s,]*", re.IGNORECASE)
+_PAUSES = ",:;.!?…—，、。："  # noqa: RUF001
+# A mark inside a word, as in "claude.md", is no pause.
+_AFTER_WORD = re.compile(rf"(?<=\w)(?:\s*[{_PAUSES}]+\s+|\s*[,，、。：]\s*|\s+)")  # noqa: RUF001
+
+
+class Addressed(NamedTuple):
+    # None for the agent that answers by default.
+    agent: str | None
+    text: str
+
+
+def addressed(text: str, agents: Sequence[AgentStatus]) -> Addressed:
+    """Finds an agent's name at the start of a sentence. One agent alone needs no telling apart."""
+    found = Addressed(None, text)
+    if len(agents) < 2:
+        return found
+    by_key = {name_key(each.name): each for each in agents}
+    greeting = _GREETING.match(text)
+    for start in (0, greeting.end()) if greeting else (0,):
+        for gap in _AFTER_WORD.finditer(text, start, start + 2 * limits.LABEL_CHARACTERS):
+            agent, rest = by_key.get(name_key(text[start : gap.start()])), text[gap.end() :].strip()
+            has_pause = bool(gap[0].strip())
+            if agent and rest and has_pause:
+                return Addressed(agent.name, rest)
+            # With no pause, the name may be the sentence's subject, so it stays, and causes no refusal.
+            if agent and rest and agent.takes_asks:
+                found = Addressed(agent.name, text)
+            if has_pause:
+                break
+    return found
+
+
+def member_named(roster: Roster, name: str | None) -> str | None:
+    """The member that takes the asks for this name, or for none. None if they are refused."""
+    default = roster.best(Ability.ASK)
+    if not name or not default:
+        return default
+    named = _find(roster, name)
+    # An agent that reports no name knows nothing of addressing, and takes every ask while it is the default.
+    # Otherwise it takes none.
+    if named is None or named == default:
+        return named
+    report = roster.live[named]
+    return named if report.takes_asks and report.name and roster.live[default].name else None
+
+
+def taker_of(roster: Roster, ask: Ask) -> str | None:
+    """An answer goes to the agent that asked."""
+    for member_id, report in roster.live.items() if ask.in_answer_to else ():
+        asked = report.question
+        if asked and asked.id == ask.in_answer_to and asked.kind is QuestionKind.CHOICE:
+            return member_named(roster, agent_names(roster.live).get(member_id)) or member_named(roster, None)
+    return member_named(roster, ask.agent)
+
+
+def why_refused(roster: Roster, name: str | None, agents: Sequence[AgentStatus] = ()) -> str | None:
+    """`agents` adds the scripts, which are no members."""
+    if member_named(roster, name):
+        return None
+    if not name:
+        return next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT)
+    names, named = agent_names(roster.live), _find(roster, name)
+    able = [each for each in names.values() if member_named(roster, each)]
+    if named and roster.live[named].takes_asks:
+        older = names.get(roster.best(Ability.ASK) or "") if roster.live[named].name else "it"
+        cause = f"{names[named]} cannot be addressed until {older} is updated"
+    elif named:
+        refusal = roster.live[named].refusal
+        cause = f"{names[named]} takes no asks" + (f" ({refusal})" if refusal else "")
+    elif script := next((each for each in agents if name_key(each.name) == name_key(name)), None):
+        cause = f"{script.name} takes no asks"
+    else:
+        cause = f"there is no agent named {name}"
+    return f"{cause}; you can ask {', '.join(able)}" if able else f"{cause}; no agent takes asks now"
+
+
+def _find(roster: Roster, name: str) -> str | None:
+    names = agent_names(roster.live).items()
+    return next((member_id for member_id, each in names if name_key(each) == name_key(name)), None)
