@@ -16,16 +16,19 @@ from urllib.parse import urlsplit
 from playwright.sync_api import CDPSession, Page, Route, expect, sync_playwright
 
 from benchmarks.measure import Scorecard
+from embody_mqtt.characters.pet import read_pet
 from embody_mqtt.protocol import limits
 from tests.peers.brokers import Broker
 from tests.peers.browser import chromium
 from tests.peers.embody import Serving
 from tests.peers.members import agent
+from tests.peers.pets import draw_pet
 from tests.peers.spy import Spy
 
 FACE = Path(__file__).parent.parent / "face"
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
-THEMES = ("default", "minnie")
+PET = "pet.json"
+THEMES = ("default", "minnie", "fox", PET)
 THROTTLE = 4
 ROUNDS = 3
 ROUND_SECONDS = 4
@@ -83,6 +86,13 @@ def open_rig() -> Iterator[Page]:
         yield page
 
 
+def serve_pet(page: Page, folder: Path) -> None:
+    """The tests' pet, at the address PET, described as the relay would."""
+    pet = read_pet("pet:fennel", draw_pet(folder))
+    page.route(f"**/{PET}", lambda route: route.fulfill(json=pet.for_the_face("sheet")))
+    page.route("**/sheet", lambda route: route.fulfill(path=pet.sheet))
+
+
 def put_character(page: Page, *themes: str) -> None:
     page.goto("blank")
     page.evaluate(PUT_CHARACTER, list(themes))
@@ -114,9 +124,10 @@ def measure_frames(page: Page, tools: CDPSession, theme: str, card: Scorecard) -
         drawn.append(_sample(page, tools))
     rate, cost = (statistics.median(column) for column in zip(*drawn, strict=True))
     bare = statistics.median(empty)
-    card.at_most(f"{theme}: ms of script, style and layout a frame", cost, 4)
-    card.at_least(f"{theme}: share of the frames", rate / bare, 0.9, f"{rate:.1f} a second, empty {bare:.1f}")
-    card.at_most(f"{theme}: filters", page.locator("filter, [filter]").count(), 0)
+    name = Path(theme).stem
+    card.at_most(f"{name}: ms of script, style and layout a frame", cost, 4)
+    card.at_least(f"{name}: share of the frames", rate / bare, 0.9, f"{rate:.1f} a second, empty {bare:.1f}")
+    card.at_most(f"{name}: filters", page.locator("filter, [filter]").count(), 0)
 
 
 def _cost_with_history(page: Page, link: str, turns: int, is_open: bool) -> float:
@@ -205,7 +216,8 @@ def main() -> int:
     card = Scorecard()
     with tempfile.TemporaryDirectory() as folder:
         measure_history(Path(folder), ROUNDS, card)
-    with open_rig() as page:
+    with tempfile.TemporaryDirectory() as folder, open_rig() as page:
+        serve_pet(page, Path(folder))
         tools = page.context.new_cdp_session(page)
         # The thread's own time: throttling counts, waiting for a busy core does not.
         tools.send("Performance.enable", {"timeDomain": "threadTicks"})

@@ -1,7 +1,8 @@
-/** Every expression and state in every theme, as stills that link to the moving preview. */
+/** Every expression and state of the built-in characters, or of the one in the address, as stills that link to the moving preview. */
 
 import { createCharacter, loadTheme } from "./rig/character.js";
 import { BUILT_IN, fetchJson } from "./rig/theme.js";
+import { locate } from "./ui/wardrobe.js";
 
 /** The mood that gives each expression its colour. @type {Record<string, string>} */
 const MOODS = {
@@ -37,7 +38,7 @@ async function fill() {
 
   const chosen = new URLSearchParams(location.search).get("theme");
   for (const name of chosen ? [chosen] : BUILT_IN) {
-    const theme = await loadTheme(name);
+    const theme = await loadTheme(/\.json$/i.test(name) ? name : await locate(name.trim().toLowerCase()));
     add(main, "h2", theme.name);
     const section = add(main, "section");
     for (const [label, look] of looks) {

@@ -56,7 +56,7 @@ COMMAND = "rm -r ~/projects/site/build && npm run deploy"
 
 
 def draw_contact_sheet(page: Page) -> None:
-    page.set_viewport_size({"width": 1760, "height": 900})
+    page.set_viewport_size({"width": 1980, "height": 900})
     page.goto("gallery.html")
     sheet = Image.open(io.BytesIO(page.locator("main[data-ready]").screenshot())).convert("RGB")
     palette = sheet.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3)
@@ -64,11 +64,11 @@ def draw_contact_sheet(page: Page) -> None:
 
 
 def draw_animation(page: Page) -> None:
-    """Both themes side by side. The clock is stepped, so a slow machine gives the same film."""
-    page.set_viewport_size({"width": 640, "height": 264})
+    """The built-in characters side by side. The clock is stepped, so a slow machine gives the same film."""
+    page.set_viewport_size({"width": 960, "height": 264})
     page.clock.install(time=0)
     page.clock.pause_at(1)
-    put_character(page, "default", "minnie")
+    put_character(page, "default", "minnie", "fox")
     page.evaluate("document.body.style.height = '116vh'")  # No wordmark, so no room for one.
     frames = []
     for look in STORY:

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import Error
 
-from benchmarks.face import open_rig, put_character
+from benchmarks.face import FACE, open_rig, put_character
 from embody_mqtt.persona.expressions import OF_TOUCH, expression_of
 from embody_mqtt.protocol.vocabulary import Expression, Mood, State
 
 pytestmark = pytest.mark.xdist_group("rig")
+
+BUILT_IN = sorted(path.parent.name for path in FACE.glob("characters/*/character.json"))
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,24 @@ def load(page, text):
     return page.evaluate("import('./rig/character.js').then(rig => rig.loadTheme('own.json'))")
 
 
-def test_every_look_has_its_own_shape_and_can_be_drawn_again(page):
+def svg(inside, box="-285 -216 570 412"):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}">{inside}</svg>'
+
+
+def wear(page, drawing, **settings):
+    about = {"version": 1, "name": "Mine", "drawings": {"head": "mine.svg"}} | settings
+    page.route("**/own.json", lambda route: route.fulfill(json=about))
+    page.route("**/mine.svg", lambda route: route.fulfill(body=drawing))
+    try:
+        put_character(page, "own.json")
+    finally:
+        page.unroute("**/own.json")
+        page.unroute("**/mine.svg")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_look_has_its_own_shape_and_can_be_drawn_again(page, name):
+    put_character(page, name)
     looks = [{"state": "idle", "expression": each} for each in Expression]
     looks += [{"state": each} for each in ("working", "waiting", "error", "away", "lost")]
     draw = """looks => looks.map(look => {
@@ -158,3 +177,102 @@ def test_a_bad_theme_names_its_fault(page):
     }.items():
         with pytest.raises(Error, match=f"Theme own.json: {cause}"):
             load(page, text)
+
+
+@pytest.mark.parametrize("name", ["default", "minnie"])
+def test_a_released_theme_file_gives_the_built_in_character(page, name):
+    load_both = "names => import('./rig/theme.js').then(rig => Promise.all(names.map(rig.loadTheme)))"
+    built_in, released = page.evaluate(load_both, [name, f"themes/{name}.json"])
+    for key in ("art", "pivots", "colors", "glasses", "lashes", "particles"):
+        assert released[key] == built_in[key]
+
+
+def test_a_theme_recolours_the_drawings_of_another_head(page):
+    head = json.dumps(load(page, '{"head": "librarian", "colors": {"shell": "#123456"}}')["art"]["head"])
+    assert "#ffc247" in head, "the librarian's pencil"
+    assert "#123456" in head and "#8d4bb8" not in head
+    assert "#1d2b5c" in head, "the skin has the colour of the base's visor"
+
+
+def test_the_manuals_examples_load(page):
+    theme, folder = re.findall(r"```json(.*?)```", (FACE.parent / "docs/themes.md").read_text(), re.DOTALL)
+    assert "#e4eefc" in json.dumps(load(page, theme)["art"]["head"])
+    fox = json.loads((FACE / "characters/fox/character.json").read_text())
+    assert json.loads(folder) | {"colors": fox["colors"], "particles": fox["particles"]} == fox
+
+
+def test_a_drawing_as_inkscape_saves_it_is_fitted_and_painted(page):
+    drawing = """\ufeff<?xml version="1.0" encoding="UTF-8" standalone="no"?>\r
+    <svg width="57mm" height="41.2mm" viewBox="0 0 57 41.2" xmlns="http://www.w3.org/2000/svg"
+         xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:i="http://www.inkscape.org/namespaces/inkscape">
+      <i:grid/><title>Mine</title>
+      <defs>
+        <linearGradient id="a"><stop style="stop-color:#FF00FF;"/></linearGradient>
+        <linearGradient id="b" xlink:href="#a"/>
+      </defs>
+      <g i:label="Layer 1"><rect width="57" height="41.2" fill="red" style="fill:url('#b');marker:none"/></g>
+    </svg>"""
+    wear(page, drawing)
+    page.evaluate("character.freeze(0)")
+    box, colour, accent = page.evaluate(
+        """() => {
+            const rect = rig.querySelector("rect");
+            const linked = text => document.getElementById(text.match(/#([\\w-]+)/)[1]);
+            const stop = linked(linked(rect.getAttribute("fill")).href.baseVal).firstChild;
+            const {x, y, width, height} = rect.closest("[transform]").parentNode.getBBox();
+            return [[x, y, width, height], getComputedStyle(stop).stopColor, getComputedStyle(rig).color];
+        }"""
+    )
+    assert box == pytest.approx([-285, -216, 570, 412], abs=0.1)
+    assert colour == accent != "rgb(255, 0, 255)"
+
+
+def test_a_bad_drawing_names_its_file_and_fault(page):
+    for drawing, cause in {
+        svg("<script>window.ran = true</script>"): "<script> is not allowed",
+        svg('<image href="icon.svg"/>'): "<image> is not allowed",
+        svg('<g onclick="window.ran = true"/>'): "onclick is not allowed",
+        svg('<g style="fill: URL(icon.svg#a)"/>'): "fill points outside",
+        svg(r'<g fill="\75rl(icon.svg#a)"/>'): "fill points outside",
+        svg('<linearGradient href="icon.svg#a"/>'): "href points outside",
+        svg("<g/>" * 401): "it has more than 400 elements",
+        svg("<g>" * 17 + "</g>" * 17): "its groups are more than 16 deep",
+        svg(" " * 65536): "it is larger than 64 KiB",
+        svg("", box=""): "it needs a viewBox",
+        svg("<g>"): "it is not valid XML",
+        '<!DOCTYPE svg [<!ENTITY a "b">]>' + svg(""): "it declares entities",
+        "<html/>": "it is not an SVG drawing",
+    }.items():
+        with pytest.raises(Error, match=f"Theme own.json: mine.svg: {cause}"):
+            wear(page, drawing)
+
+
+def test_a_bad_character_names_its_key(page):
+    for cause, settings in {
+        "version must be 1": {"version": 2},
+        "name must be": {"name": ""},
+        "drawings must be": {"drawings": {}},
+        "drawings.head must be": {"drawings": {"head": "../icon.svg"}},
+        "pivots.ear must be": {"drawings": {"head": "mine.svg", "ear": "mine.svg"}},
+    }.items():
+        with pytest.raises(Error, match=f"Theme own.json: {cause}"):
+            wear(page, svg(""), **settings)
+
+
+def test_ears_rise_to_listen_and_droop_in_sleep(page):
+    drawings = {"head": "mine.svg", "ear": "mine.svg"}
+    wear(page, svg('<rect width="9" height="9"/>'), drawings=drawings, pivots={"ear": [90, -70]})
+    page.evaluate("character.freeze(1)")
+    turn = """() => [...rig.querySelectorAll("rect")].slice(0, 2).map(
+        rect => new DOMMatrix(rect.closest("[style]").style.transform).b)"""
+    show(page, state="listening")
+    right, left = page.evaluate(turn)
+    assert right == left < 0
+    show(page, state="sleeping")
+    assert min(page.evaluate(turn)) > 0
+
+
+def test_the_gallery_shows_every_look_of_every_built_in_character(page):
+    page.goto("gallery.html")
+    page.locator("main[data-ready]").wait_for()
+    assert page.locator("section svg.rig").count() == 22 * len(BUILT_IN)

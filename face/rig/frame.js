@@ -13,7 +13,8 @@ import { glide, place, round as r } from "./svg.js";
 
 export const EYE = { x: 72, y: 8 };
 const LID = 43;
-/** Steps a second for what has to be drawn anew. The head only glides, so it moves on every frame. */
+const HEAD_RADIUS = 190;
+/** Steps a second for what has to be drawn anew. The head only glides, so it can move between them. */
 export const SHAPE_RATE = 30;
 
 /** Most layers stand still on most frames. Their last answer is kept, and the painter skips it.
@@ -153,15 +154,26 @@ export function shapesAt(scene, voice, now, seed) {
   return { layers, pose, voice, time, turnX };
 }
 
-/** The motion of the head as a whole.
- * @param {Scene} scene @param {{pose: Pose, voice: Voice, turnX: number}} shapes @param {number} now
- * @returns {Frame} */
-export function headAt(scene, { pose, voice, turnX }, now) {
+/** The place of the head as a whole.
+ * @param {Scene} scene @param {{pose: Pose, voice: Voice, turnX: number}} shapes @param {number} now */
+export function headPlace(scene, { pose, voice, turnX }, now) {
   const [age, time] = [ageOf(scene, now), scene.calm ? 1 : now];
   const breath = pose.breath * wave(time, 4.2);
   const stress = scene.calm ? 0 : voice.open;
   const x = turnX * 5 + pose.shake * 2 * wave(time, 0.11) + scene.knock * 12 * spring(age);
   const y = pose.nod + breath * 3 - pose.bounce * 4 * wave(time, 0.62) + 10 * spring(age) - stress * 4;
   const tilt = pose.tilt + pose.sway * 2.5 * wave(time, 2.1) + scene.knock * 7 * spring(age);
-  return { head: { glide: glide(x, y, pose.lean, tilt) } };
+  return { x, y, scale: pose.lean, tilt };
 }
+
+/** @typedef {ReturnType<typeof headPlace>} Place */
+
+/** How far the rim of the head travels between two places, at most. @param {Place} from @param {Place} to */
+export const travel = (from, to) =>
+  Math.hypot(to.x - from.x, to.y - from.y) + (Math.abs(to.tilt - from.tilt) * Math.PI * HEAD_RADIUS) / 180;
+
+/** @param {Place} place @returns {Frame} */
+export const headIn = ({ x, y, scale, tilt }) => ({ head: { glide: glide(x, y, scale, tilt) } });
+
+/** @param {Parameters<typeof headPlace>} moment */
+export const headAt = (...moment) => headIn(headPlace(...moment));

@@ -2,12 +2,14 @@
 
 import { drawAura } from "./aura.js";
 import { drawCharacter, zoneOf } from "./drawing.js";
-import { headAt, SHAPE_RATE, shapesAt } from "./frame.js";
+import { headIn, headPlace, SHAPE_RATE, shapesAt, travel } from "./frame.js";
 import { poseOf } from "./looks.js";
 import { mount, VIEW } from "./svg.js";
 
 const AURA_WIDTH = 780;
 const LIFTED = ["head", "antenna", "ear", "features", "glasses"];
+/** Any move costs a pass of style and layout. Between steps, only one this long is worth it: two pixels at 800x480. */
+const VISIBLE_TRAVEL = 2;
 
 export class HeadFigure {
   background;
@@ -22,10 +24,13 @@ export class HeadFigure {
   #shapeStep = -1;
   /** @type {ReturnType<typeof shapesAt> | undefined} */
   #shapes;
+  #place = { x: 0, y: 0, scale: 1, tilt: 0 };
 
   /** @param {import("./theme.js").Theme} theme @param {import("./looks.js").Poses} poses @param {number} seed */
   constructor(theme, poses, seed) {
-    [this.#theme, this.#poses, this.#seed] = [theme, poses, seed];
+    this.#theme = theme;
+    this.#poses = poses;
+    this.#seed = seed;
     this.#rig = mount(drawCharacter(theme));
     const { svg } = this.#rig;
     if (!document.getElementById("rig")) svg.id = "rig";
@@ -56,13 +61,18 @@ export class HeadFigure {
   draw(scene, clock, listen, isStill) {
     if (isStill) this.#lift("");
     const step = Math.floor(clock * SHAPE_RATE);
-    if (!this.#shapes || isStill || step !== this.#shapeStep) {
+    const isStep = isStill || step !== this.#shapeStep;
+    if (!this.#shapes || isStep) {
       this.#shapeStep = step;
       this.#shapes = shapesAt(scene, listen(), clock, this.#seed);
       this.#shapes.layers.forEach(this.#rig.paint);
     }
     const { layers, pose, time } = this.#shapes;
-    this.#rig.paint(headAt(scene, this.#shapes, clock), layers.length);
+    const place = headPlace(scene, this.#shapes, clock);
+    if (isStep || travel(this.#place, place) > VISIBLE_TRAVEL) {
+      this.#place = place;
+      this.#rig.paint(headIn(place), layers.length);
+    }
     // On every other step, and half a step late, so that aura and shapes do not fall on one frame.
     const auraStep = scene.calm ? -1 : Math.floor((clock * SHAPE_RATE - 0.5) / 2);
     if (auraStep === this.#auraStep && !isStill) return;

@@ -26,7 +26,9 @@ export class Performer {
   #figure;
   #scene;
   #stage = document.createElement("div");
-  #calm = matchMedia("(prefers-reduced-motion: reduce)");
+  #motion = matchMedia("(prefers-reduced-motion: reduce)");
+  /** Kept, because asking the browser on every frame is slow. */
+  #isCalm = false;
   #palette = PALETTE;
   /** @type {Look} */
   #shown = { state: "idle" };
@@ -60,6 +62,7 @@ export class Performer {
     this.#stage.ariaHidden = "true";
     this.#stage.append(...figure.layers);
     container.append(this.#stage);
+    this.#motion.onchange = () => this.#retarget(0);
     this.#retarget(0);
     this.#run();
   }
@@ -146,6 +149,7 @@ export class Performer {
   }
 
   destroy() {
+    this.#motion.onchange = null;
     cancelAnimationFrame(this.#request);
     clearTimeout(this.#holdTimer);
     clearTimeout(this.#touchTimer);
@@ -154,6 +158,7 @@ export class Performer {
 
   /** @param {number} knock */
   #retarget(knock) {
+    this.#isCalm = this.#motion.matches;
     const look = { ...this.#shown };
     if (this.#touched && !PESTERED.includes(expressionOf(look))) look.expression = OF_TOUCH[this.#touched];
     if (this.#touched === "forehead" && look.expression === OF_TOUCH.forehead) look.mood = "curious";
@@ -172,13 +177,13 @@ export class Performer {
     const isSpeaking = (this.#waiting.at(-1) ?? this.#shown).state === "speaking";
     if (this.#frozenAt !== null) return isSpeaking ? mime(time) : SILENCE;
     const hasEnvelope = this.#heardUntil > this.#shownAt - TAIL_SECONDS;
-    return isSpeaking && !hasEnvelope && !this.#calm.matches ? mime(time) : voiceAt(this.#chunks, time);
+    return isSpeaking && !hasEnvelope && !this.#isCalm ? mime(time) : voiceAt(this.#chunks, time);
   }
 
   #draw() {
     const isStill = this.#frozenAt !== null;
     const clock = this.#frozenAt ?? now();
-    const scene = { ...this.#scene, calm: this.#calm.matches };
+    const scene = { ...this.#scene, calm: this.#isCalm };
     if (isStill) scene.since = Number.NEGATIVE_INFINITY;
     this.#figure.draw(scene, clock, () => this.#voice(clock), isStill);
   }
