@@ -356,7 +356,7 @@ def assert_a_turn_reaches_the_broker(hermes, mosquitto):
 
 
 def copy_of_the_project(folder):
-    for name in ("embody_mqtt", "examples", "face", "hermes_plugin", "mosquitto"):
+    for name in ("embody_mqtt", "examples", "face", "ha_blueprints", "hermes_plugin", "mosquitto"):
         shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(REPOSITORY / name, folder)
