@@ -97,6 +97,7 @@ def test_each_agent_is_listed_and_asked_by_name(mosquitto):
         assert listed("name") == ["Hermes", "Claude", "Shy"]
         named, plain = spy.ask("one", agent=" CLAUDE "), spy.ask("two")
         assert (claude.started.get(timeout=10)[0], hermes.started.get(timeout=10)[0]) == ("one", "two")
+        wait_until(lambda: router.is_directing and router.roster.live[claude.member.id].asks)
         spy.send("cmd/hear", "Claude, stop")
         assert spy.answer(named)["stopped"]
         spy.send("cmd/hear", "Claude, three")
@@ -113,6 +114,7 @@ def test_each_agent_is_listed_and_asked_by_name(mosquitto):
         claude.call(lambda: claude.questions.choice("Which?", ["a", "b"], answers.append, 600))
         wait_until(lambda: listed("needs_person") == [False, True, False])
         assert "Claude (idle, needs you)" in embody("status", url=mosquitto.url).stdout
+        spy.wait_json("event", event_type="question", agent="Claude")
         spy.send("cmd/hear", {"text": "Hermes, a", "id": "other"})
         wait_until(lambda: spy.pieces("other"))
         assert not answers

@@ -67,6 +67,11 @@ def test_the_personas_entities(home):
     wait_until(lambda: ha.rest("/api/image_proxy/image.minnie_face") != idle_face)
     assert b"<svg" in idle_face and ha.state("binary_sensor.minnie_agent_connected") == "on"
     spy.send("cmd/state", "away")
+    ha.wait("sensor.minnie_waiting_agent", "none")
+    spy.send("cmd/state", {"state": "waiting", "source": "backup"})
+    ha.wait("sensor.minnie_waiting_agent", "Backup")
+    wait_until(lambda: int(ha.state("sensor.minnie_agents")) == len(json.loads(spy.latest("agents"))))
+    spy.send("cmd/state", {"state": "away", "source": "backup"})
 
     for name, word, at_rest in (("mood", "playful", "neutral"), ("expression", "goofy", "idle")):
         for option in (word, at_rest):

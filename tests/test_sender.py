@@ -11,6 +11,7 @@ from embody_mqtt.agent.replies import Replies
 from embody_mqtt.conversation.stopping import ends_in_stop, is_stop
 from embody_mqtt.protocol.vocabulary import State
 from embody_mqtt.voice.listening import asks as room_asks
+from tests.peers import members
 from tests.peers.members import member
 from tests.peers.spy import Spy
 from tests.peers.talker import talker
@@ -74,6 +75,16 @@ def home(mosquitto, monkeypatch):
             den.sees(state)
 
         yield SimpleNamespace(agent=agent, den=den, spy=spy, settle=settle, asks=asks, begin=begin)
+
+
+def test_a_name_turns_a_request_to_an_agent_that_is_free(home, mosquitto):
+    home.begin("Build it", "working")
+    with members.agent(mosquitto, name="Claude") as claude:
+        wait_until(lambda: [each.takes_asks for each in home.den.member.agents.listed] == [True, True])
+        home.den.say("Claude, is it green?")
+        assert claude.started.get(timeout=10)[0] == "is it green?"
+        home.spy.wait_json("cmd/ask", agent="Claude", interrupt=True)
+        assert home.agent.started.empty() and not home.agent.stopped
 
 
 def test_resumed_speech_withdraws_the_half_and_asks_the_whole(home):

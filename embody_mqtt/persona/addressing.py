@@ -12,9 +12,9 @@ from embody_mqtt.protocol.messages import NO_AGENT, AgentStatus, QuestionKind
 from embody_mqtt.protocol.vocabulary import Ability
 
 _GREETING = re.compile(r"\W*(?:hey|hi|ok|okay|hello|hallo|hola|oye|salut)\b[\s,]*", re.IGNORECASE)
-_PAUSES = ",:;.!?…—，、。："  # noqa: RUF001
+_PAUSES = ",:;.!?…—，、。："
 # A mark inside a word, as in "claude.md", is no pause.
-_AFTER_WORD = re.compile(rf"(?<=\w)(?:\s*[{_PAUSES}]+\s+|\s*[,，、。：]\s*|\s+)")  # noqa: RUF001
+_AFTER_WORD = re.compile(rf"(?<=\w)(?:\s*[{_PAUSES}]+\s+|\s*[,，、。：]\s*|\s+)")
 
 
 class Addressed(NamedTuple):
