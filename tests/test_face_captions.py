@@ -187,7 +187,7 @@ def test_the_page_recovers_from_any_file_that_fails_once(home):
     # Apart, since the reload that a script needs would mend the rest too.
     load_without("motion.js")
     face.wait(state="idle")
-    load_without("poses.json", "minnie.json", "face.css", "nunito.woff2")
+    load_without("poses.json", "character.json", "face.css", "nunito.woff2")
     face.wait(state="idle")
     expect(face.page.locator("svg.rig [stroke='#ff2fb3']").first).to_be_attached()
     expect(face.page.locator("#scene")).to_have_css("position", "absolute")
