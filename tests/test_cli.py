@@ -128,6 +128,7 @@ def test_status_and_watch_never_take_leftovers_for_the_truth(mosquitto):
             "persona": "assistant",
             "status": "offline",
             "snapshot": None,
+            "agents": [],
             "members": {},
         }
 

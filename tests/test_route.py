@@ -168,6 +168,8 @@ def test_a_choice_is_answered_unless_that_step_is_off(mosquitto, is_on):
         router(mosquitto.url, route={"question": is_on}) as run,
     ):
         wait_until(lambda: run.member.snapshot and run.member.snapshot.question)
+        # Nobody refuses an ask while the director's role changes hands.
+        wait_until(lambda: run.member.is_directing)
         hear(spy, "The second one.", "a")
         assert [each["choice"] for each in spy.json("cmd/choose")] == ["blue"] * is_on
         assert asked(spy) == ["The second one."] * (not is_on)
