@@ -14,6 +14,7 @@ from embody_mqtt.protocol.timers import Timer
 FILE = Path(__file__).parents[1] / "docs" / "schemas.json"
 MODELS = {
     "snapshot": messages.StoredSnapshot,
+    "agents (each item)": messages.AgentStatus,
     "info": messages.Info,
     "reply": AnyReply,
     "event": messages.Event,

@@ -28,6 +28,7 @@ def _private_user_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-pulse")
     monkeypatch.setenv("PIPEWIRE_REMOTE", str(tmp_path / "no-pipewire"))
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "no-hermes"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "no-codex"))
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from embody_mqtt.agent.trust import why_no_asks
 from embody_mqtt.brains.brain import Brain, Function, FunctionBrain
 from embody_mqtt.brains.runner import TOOL_LABELS, Runner
 from embody_mqtt.bus.loop import Loop
+from embody_mqtt.characters.portrait import portraits_for
 from embody_mqtt.config import Config, load_config
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.member import Member
@@ -35,7 +36,8 @@ class Agent:
     def __init__(self, brain: Function | Brain | None = None, *, config: Config | None = None) -> None:
         rank = Rank.RUN if brain else Rank.CLI
         profile = Profile(kind="agent", name="Python", rank=rank, state=State.IDLE)
-        self._member = Member(config or load_config(), profile)
+        config = config or load_config()
+        self._member = Member(config, profile, portraits=portraits_for(config))
         self._reporter = Reporter(self._member, TOOL_LABELS)
         self._callbacks = Loop("embody-callbacks")
         self._runner = None

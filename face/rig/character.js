@@ -2,6 +2,7 @@
 
 import { HeadFigure } from "./head.js";
 import { Performer } from "./performer.js";
+import { createPet } from "./pet.js";
 import { fetchJson, loadTheme } from "./theme.js";
 
 export { loadTheme };
@@ -19,6 +20,6 @@ export async function createCharacter(container, { theme = "default", seed = 1 }
     throw new Error(`poses.json: ${error.message}`);
   });
   const [poses, worn] = await Promise.all([loadingPoses, typeof theme === "string" ? loadTheme(theme) : theme]);
-  if ("sheet" in worn) return (await import("./pet.js")).createPet(container, { theme: worn, poses, seed });
+  if ("sheet" in worn) return createPet(container, { theme: worn, poses, seed });
   return new Performer(container, new HeadFigure(worn, poses, seed));
 }

@@ -2,8 +2,6 @@
 
 /** @import { Character, Events, Moment, Settings } from "./types.js" */
 
-// A browser never retries a late import that failed, so this loads with the page, which recovers.
-import "../rig/pet.js";
 import { createCharacter, loadTheme } from "../rig/character.js";
 import { expressionOf } from "../rig/looks.js";
 import { announce, toast } from "./notices.js";
