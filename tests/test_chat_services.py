@@ -15,6 +15,7 @@ from embody_mqtt.errors import BrainError
 from tests.peers.members import config_for
 from tests.peers.waiting import wait_until
 from tests.test_brains import brain
+from tests.test_file_tools import Person
 
 KEY = "gsk_0123456789abcdef"
 DROPPED = b""
@@ -62,10 +63,10 @@ def service():
         server.shutdown()
 
 
-def answer(service, *responses, model="small"):
+def answer(service, *responses, model="small", **settings):
     service.responses = list(responses)
-    config = config_for(None, brain={"base_url": service.url, "api_key": KEY, "model": model})
-    return "".join(open_brain("openai", config).answer(Request("hello", (), (), service.stopped, None)))
+    config = config_for(None, brain={"base_url": service.url, "api_key": KEY, "model": model, **settings})
+    return "".join(open_brain("openai", config).answer(Request("hello", (), (), service.stopped, Person())))
 
 
 def failure(service, *responses, **settings):
@@ -163,3 +164,46 @@ def test_the_model_is_the_default_or_the_only_one_or_asked_for(service, monkeypa
     ]:
         error = failure(service, response, model=None)
         assert said in error and "brain.model or --model" in error
+
+
+def call(written, name=None, **fields):
+    return {"tool_calls": [{"function": {"name": name, "arguments": written}, **fields}]}
+
+
+FIRST, SECOND = '{"path": "a.md", "content": "A"}', '{"path": "b.md", "content": "B"}'
+
+
+@pytest.mark.parametrize(
+    "deltas",
+    [
+        [
+            call("", "create_file", index=0, id="x"),
+            call(SECOND[:9], "create_file", index=1, id="y"),
+            call(FIRST, index=0),
+            call(SECOND[9:], index=1),
+        ],
+        [call(FIRST, "create_file", id=""), call(json.loads(SECOND), "create_file", id="")],
+        [
+            call(FIRST[:9], "create_file", index=0, id="x"),
+            call(FIRST[9:], "create_file", index=0, id="x"),
+            call(SECOND, "create_file", index=0, id="y"),
+        ],
+    ],
+)
+def test_tools_run_once_however_their_calls_are_streamed(service, tmp_path, deltas):
+    responses = stream("On it.", *deltas, end="tool_calls"), DROPPED, stream("Done.")
+    assert answer(service, *responses, file_tools=True, folder=tmp_path) == "On it.\n\nDone."
+    *_, called, first, second = service.asked[-1]["messages"]
+    assert [each["id"] for each in called["tool_calls"]] == [first["tool_call_id"], second["tool_call_id"]]
+    assert (first["content"], second["content"]) == ("Created a.md.", "Created b.md.")
+    assert (tmp_path / "b.md").read_text() == "B" and len(service.asked[0]["tools"]) == 5
+
+
+def test_tools_are_off_by_default_and_a_cut_or_endless_call_writes_nothing(service, tmp_path):
+    assert answer(service, stream("Hi", call(FIRST, "create_file")), folder=tmp_path) == "Hi"
+    assert "tools" not in service.asked[0]
+    cut = stream({"reasoning_content": "hm"}, call(FIRST[:-2], "create_file", extra_content=1), end="length")
+    assert "more than 20 tools" in failure(service, *[cut] * 21, file_tools=True, folder=tmp_path)
+    *_, called, result = service.asked[-1]["messages"]
+    assert (called["reasoning_content"], called["tool_calls"][0]["extra_content"]) == ("hm", 1)
+    assert "not a whole JSON object" in result["content"] and not (tmp_path / "a.md").exists()

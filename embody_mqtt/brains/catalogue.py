@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 from shutil import which
 
 from embody_mqtt.brains.acp_agent import AcpAgent
+from embody_mqtt.brains.bedrock import Bedrock
 from embody_mqtt.brains.brain import Brain, FunctionBrain
 from embody_mqtt.brains.chat_service import PRESETS, ChatService
 from embody_mqtt.brains.programs import PROGRAMS, Program
@@ -18,6 +19,7 @@ BRAINS: dict[str, Callable[[str, Config], Brain]] = {
     "echo": lambda *_: FunctionBrain(lambda text: text),
     "acp": AcpAgent,
     **dict.fromkeys(PRESETS, ChatService),
+    "bedrock": Bedrock,
     **dict.fromkeys(PROGRAMS, Program),
 }
 

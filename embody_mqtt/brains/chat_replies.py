@@ -1,9 +1,11 @@
-"""Reads what a chat service sends: the words of an answer, or its reason for giving none."""
+"""Reads what a chat service sends: the words of an answer and its tool calls, or its reason for giving none."""
 
 import json
 import re
+import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -29,6 +31,38 @@ class ServiceError(Exception):
         self.quote, self.may_pass, self.wait = quote, may_pass, wait
 
 
+@dataclass
+class ToolCall:
+    # Its place in the stream, by which its later pieces name it.
+    index: int | None
+    id: str
+    name: str = ""
+    # JSON, as it streams in.
+    written: str = ""
+    # Gemini refuses a call that comes back without what it was sent with.
+    signature: dict[str, Any] = field(default_factory=dict)
+    result: str = ""
+
+    @property
+    def arguments(self) -> dict[str, Any] | None:
+        """None for anything but a whole JSON object."""
+        found = parsed(self.written)
+        return found if isinstance(found, dict) else None
+
+
+@dataclass
+class Round:
+    """One reply of the model. A turn has several where the model calls tools."""
+
+    text: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    # In the service's own form. It is never shown, but a model that reasons wants it back with the results.
+    reasoning: dict[str, Any] = field(default_factory=dict)
+
+    def call_at(self, index: int | None) -> ToolCall | None:
+        return next((each for each in reversed(self.calls) if each.index == index), None)
+
+
 def refusal(status: int, phrase: str, body: str, retry_after: str) -> ServiceError:
     meaning = _MEANINGS.get(status, phrase.lower())
     return ServiceError(
@@ -39,8 +73,8 @@ def refusal(status: int, phrase: str, body: str, retry_after: str) -> ServiceErr
     )
 
 
-def words(events: Iterable[str]) -> Iterator[str]:
-    """Takes each event's data. Only `content` is read, so a field of reasoning never gets through."""
+def words(events: Iterable[str], this: Round) -> Iterator[str]:
+    """Takes each event's data. Only `content` is yielded, so a field of reasoning never gets through."""
     has_ended, declined = False, ""
     for data in filter(None, map(str.strip, events)):
         if data == "[DONE]":
@@ -56,6 +90,7 @@ def words(events: Iterable[str]) -> Iterator[str]:
                     raise ServiceError("failed in the middle of its answer", message_in(choice))
                 has_ended |= bool(reason) or "message" in choice
                 declined += delta.get("refusal") or ""
+                _note_calls(delta, this)
                 yield _text(delta.get("content"))
         except (ValueError, TypeError, AttributeError):
             raise ServiceError("sent a broken piece of its answer", may_pass=True) from None
@@ -71,6 +106,25 @@ def model_names(body: str) -> list[str]:
         return sorted({str(each["id"]) for each in json.loads(body)["data"]})
     except (ValueError, TypeError, KeyError):
         return []
+
+
+def _note_calls(delta: Any, this: Round) -> None:
+    for key, nothing in (("reasoning_content", ""), ("reasoning_details", [])):
+        if isinstance(delta.get(key), type(nothing)):
+            this.reasoning[key] = this.reasoning.get(key, nothing) + delta[key]
+    for piece in delta.get("tool_calls") or ():
+        function, index = piece.get("function") or {}, piece.get("index")
+        # Some services give every call the same index, or none. Others repeat the id in each piece.
+        call = this.call_at(index)
+        has_new_id = call and piece.get("id") not in (None, "", call.id)
+        if call is None or (function.get("name") and (has_new_id or call.arguments)):
+            call = ToolCall(index, piece.get("id") or f"call_{secrets.token_hex(6)}")
+            this.calls.append(call)
+        written = function.get("arguments") or ""
+        call.name = call.name or str(function.get("name") or "")
+        call.written += written if isinstance(written, str) else json.dumps(written)
+        if "extra_content" in piece:
+            call.signature["extra_content"] = piece["extra_content"]
 
 
 def _choices(chunk: Any) -> Any:

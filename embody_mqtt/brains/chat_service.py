@@ -3,19 +3,18 @@
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from embody_mqtt.agent.refusals import safe_to_show
-from embody_mqtt.brains import chat_replies
-from embody_mqtt.brains.brain import Brain, Request
-from embody_mqtt.brains.chat_replies import ServiceError
+from embody_mqtt.brains import chat_messages, chat_replies
+from embody_mqtt.brains.brain import Request
+from embody_mqtt.brains.chat_model import NAME_A_MODEL, ChatModel
+from embody_mqtt.brains.chat_replies import Round, ServiceError
 from embody_mqtt.config import Config
 from embody_mqtt.config.defaults import default_model
 from embody_mqtt.errors import BrainError
-from embody_mqtt.speech.reasoning import without_reasoning
 
 if TYPE_CHECKING:
     import httpx
@@ -38,14 +37,9 @@ PRESETS = {
     "sambanova": Preset("https://api.sambanova.ai/v1", "SAMBANOVA_API_KEY"),
     "ollama": Preset("http://127.0.0.1:11434/v1", None),
 }
-# The seconds before each further try, unless the service asks for more.
-_PAUSES = (0.5, 1, 2)
-# Someone is waiting for the answer, and would rather be told.
-_LONGEST_PAUSE = 30
 _POLL_SECONDS = 0.05
 _REFUSAL_CHARACTERS = 64_000
 _MODELS_SHOWN = 6
-_NAME_A_MODEL = "name a model with brain.model or --model"
 
 
 def _events(response: "httpx.Response") -> Iterator[str]:
@@ -88,14 +82,23 @@ def _hanging_up(stopped: threading.Event) -> Iterator[Callable[[str, dict[str, A
         done.set()
 
 
-class ChatService(Brain):
-    takes_images = True
+def _usually_reads(name: str, model: str) -> tuple[str, ...]:
+    """Only what is sure, since some services drop a part that they cannot read, and say nothing."""
+    if name == "openai":
+        return ("sound",) if "audio" in model else ("image", "document")
+    if name == "openrouter":
+        # It makes text of a PDF for a model that reads none.
+        return ("image", "document", *(["sound"] if "gemini" in model or "audio" in model else []))
+    return ("image", "sound") if name == "gemini-api" and "gemini" in model else ("image",)
 
+
+class ChatService(ChatModel):
     def __init__(self, name: str, config: Config) -> None:
         settings, preset = config.brain, PRESETS[name]
-        self._name, self._model = name, settings.model or default_model("chat", name)
+        self._model = settings.model or default_model("chat", name)
+        reads = ("image",) if settings.base_url else _usually_reads(name, self._model or "")
+        super().__init__(name, config, reads)
         self._url = (settings.base_url or preset.base_url).rstrip("/")
-        self._timeout = settings.timeout
         # A service's key is never sent to another address.
         self._variable = None if settings.base_url else preset.key
         self._key = (
@@ -103,34 +106,21 @@ class ChatService(Brain):
             if settings.api_key
             else os.environ.get(self._variable or "", "").strip()
         )
-        self._prompt = settings.prompt or f"You are {config.persona.name}."
 
     def check(self) -> None:
         if self._variable and not self._key:
             raise BrainError(f"{self._name} has no key; set {self._variable} or brain.api_key")
+        super().check()
 
-    def answer(self, request: Request) -> Iterator[str]:
-        pauses, has_spoken = list(_PAUSES), False
-        while not request.stopped.is_set():
-            try:
-                # Filtered here as well as in the runner, since a try that has only reasoned can be repeated.
-                for text in without_reasoning(self._try(request)):
-                    has_spoken |= bool(text.strip())
-                    yield text if has_spoken else ""
-                if not has_spoken:
-                    raise ServiceError("gave an empty answer")
-                return
-            except ServiceError as error:
-                is_too_late = error.wait > min(_LONGEST_PAUSE, self._timeout)
-                if has_spoken or is_too_late or not (error.may_pass and pauses):
-                    raise BrainError(self._describe(error)) from None
-                request.stopped.wait(max(pauses.pop(0), error.wait))
-
-    def _try(self, request: Request) -> Iterator[str]:
-        model = self._model or self._only_model(request)
-        body = {"model": model, "stream": True, "messages": self._messages(request)}
+    def _try(self, request: Request, earlier: Sequence[Round], this: Round) -> Iterator[str]:
+        body = {
+            "model": self._model or self._only_model(request),
+            "stream": True,
+            "messages": chat_messages.messages(self._system(request), request, earlier),
+            **chat_messages.offered(self._tools),
+        }
         with self._call(request, "POST", "chat/completions", body) as response:
-            yield from chat_replies.words(_events(response))
+            yield from chat_replies.words(_events(response), this)
 
     def _only_model(self, request: Request) -> str:
         """Asked each time, since the owner of a local server may load another."""
@@ -138,14 +128,14 @@ class ChatService(Brain):
             with self._call(request, "GET", "models") as response:
                 names = chat_replies.model_names(response.read().decode(errors="replace"))
         except ServiceError as error:
-            error.args = (f"did not list its models, so {_NAME_A_MODEL}; it {error}",)
+            error.args = (f"did not list its models, so {NAME_A_MODEL}; it {error}",)
             raise
         if len(names) == 1:
             return names[0]
         if not names:
-            raise ServiceError(f"lists no models; {_NAME_A_MODEL}")
+            raise ServiceError(f"lists no models; {NAME_A_MODEL}")
         some = ", ".join(names[:_MODELS_SHOWN])
-        raise ServiceError(f"has {len(names)} models; {_NAME_A_MODEL}", f"for example {some}")
+        raise ServiceError(f"has {len(names)} models; {NAME_A_MODEL}", f"for example {some}")
 
     @contextmanager
     def _call(
@@ -169,21 +159,3 @@ class ChatService(Brain):
             raise ServiceError("dropped the connection", may_pass=True) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise BrainError(f"cannot reach {self._name} ({type(error).__name__})") from None
-
-    def _describe(self, error: ServiceError) -> str:
-        quote = safe_to_show(error.quote, self._key)
-        wait = f"; try again in {error.wait:.0f} s" if error.wait >= 1 else ""
-        return f"{self._name} {error}{wait}" + (f" ({quote})" if quote else "")
-
-    def _messages(self, request: Request) -> list[dict[str, object]]:
-        pictures = [
-            {"type": "image_url", "image_url": {"url": f"data:{each.media_type};base64,{each.data}"}}
-            for each in request.images
-        ]
-        content = [{"type": "text", "text": request.text}, *pictures] if pictures else request.text
-        return [
-            {"role": "system", "content": f"{self._prompt}\n\n{request.whereabouts}".strip()},
-            # Some services refuse a conversation that holds an empty message.
-            *(dict(each) for each in request.history if each.content.strip()),
-            {"role": "user", "content": content},
-        ]
