@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from embody_mqtt.conversation.agents import refusal_line
 from embody_mqtt.conversation.approvals import approval_line
 from embody_mqtt.conversation.hear import HearRouter
 from embody_mqtt.conversation.route import Route
-from embody_mqtt.persona.addressing import addressed, member_named, why_refused
+from embody_mqtt.persona.addressing import Refused, addressed, member_named, why_refused
 from embody_mqtt.persona.agents import DEPARTED, agent_names, list_agents
 from embody_mqtt.persona.roster import Roster
 from embody_mqtt.protocol.messages import AgentStatus, Question
@@ -74,6 +75,26 @@ def test_an_agent_that_knows_no_names_is_never_raced():
     assert member_named(roster, "Agent") is None
 
 
+def test_an_ask_for_another_is_taken_back_from_an_agent_that_knows_no_names(mosquitto):
+    with Spy(mosquitto.port) as spy, agent(mosquitto, name="Claude") as claude:
+        nameless = report(None, Rank.RUN).encode()
+        wait_until(lambda: spy.send("members/old", nameless) or "old" in claude.member.roster.live)
+        spy.ask("for anyone")
+        spy.ask("for it", agent="Agent")
+        for_claude = spy.ask("for Claude", agent="Claude")
+        spy.wait_json("cmd/stop", id=for_claude)
+        assert len(spy.all("cmd/stop")) == 1 and claude.started.empty()
+
+
+@pytest.mark.parametrize("language", ["de", "es", "fr", "ko"])
+@pytest.mark.parametrize("kind", ["agent_unknown", "agent_takes_none", "agent_too_old"])
+def test_a_refusal_is_said_in_each_language(language, kind):
+    for able in ([], ["Ada"], ["Ada", "Bo", "{Cy}"]):
+        said, english = (refusal_line(each, Refused(kind, "Zed", able, "Old")) for each in (language, "en"))
+        assert all(name in said for name in ("Zed", *able)) and ("Old" in said) == (kind == "agent_too_old")
+        assert " or " not in said and not any(part in said for part in english.split(". "))
+
+
 def test_the_spoken_notice_names_its_agent():
     question = Question(id="q", kind="approval", text="rm x")
     assert approval_line("en", question, "Claude") == f"This is Claude. {approval_line('en', question)}"
@@ -107,8 +128,9 @@ def test_each_agent_is_listed_and_asked_by_name(mosquitto):
         unknown = spy.answer(spy.ask("hi", agent="Bob"))["error"]
         assert unknown == "there is no agent named Bob; you can ask Hermes, Claude"
         spy.send("cmd/hear", {"text": "Shy, hello", "id": "shy"})
-        for error in (spy.answer("shy")["error"], refusal("ask", "hi", "--agent", "shy", url=mosquitto.url)):
-            assert "Shy takes no asks" in error and "you can ask Hermes, Claude" in error
+        assert spy.answer("shy")["error"] == "Shy takes no requests. You can ask Hermes or Claude."
+        error = refusal("ask", "hi", "--agent", "shy", url=mosquitto.url)
+        assert "Shy takes no asks" in error and "you can ask Hermes, Claude" in error
 
         answers = []
         claude.call(lambda: claude.questions.choice("Which?", ["a", "b"], answers.append, 600))

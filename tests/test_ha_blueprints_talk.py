@@ -11,6 +11,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from embody_mqtt.agent.approvals import Display
+from embody_mqtt.agent.reporter import Reporter
+from embody_mqtt.protocol.report import Rank
 from tests.peers.home_assistant import PASSWORD
 from tests.peers.members import agent
 from tests.peers.phone import phone
@@ -381,6 +383,24 @@ def test_a_phone_offers_approve_only_for_a_command_that_it_shows_whole(home, pho
         mine.press(mine.next()["data"]["actions"][0]["action"])
         assert given.get(timeout=20) == "deny"
         assert_cleared(mine)
+
+
+def test_a_phone_is_told_which_of_several_agents_it_is(home, phones):
+    mine, broker = tell(home, phones["apple"]), SimpleNamespace(url=home.url("agent"))
+
+    def is_listed():
+        return "Claude" in str(home.ha.attributes("sensor.minnie_agents"))
+
+    with agent(broker, Rank.NEVER, home.sections, name="Claude") as claude:
+        wait_until(lambda: is_listed() and len(claude.member.agents.listed) > 1, 30)
+        with asking(SimpleNamespace(agent=claude), "approval", "ls", [].append, 60):
+            assert mine.next()["title"] == "Claude needs you"
+        assert_cleared(mine)
+        reporter = Reporter(claude.member, {})
+        claude.call(lambda: (reporter.begin("turn", "cli"), reporter.fail("turn")))
+        assert mine.next()["title"] == "Claude has failed"
+        claude.call(lambda: claude.member.update(state="idle"))
+    wait_until(lambda: not is_listed(), 30)
 
 
 def test_a_phone_hears_of_failures_and_long_tasks(home, phones):

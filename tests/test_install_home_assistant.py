@@ -1,5 +1,12 @@
 """`embody install home-assistant --url`, against real Home Assistant."""
 
+import os
+import pty
+import select
+import socket
+import subprocess
+import sys
+import termios
 from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
@@ -21,7 +28,7 @@ from embody_mqtt.install.hermes_home import HermesHome
 from embody_mqtt.install.home_assistant_admin import Login, base_url, choose_login
 from embody_mqtt.install.home_assistant_dashboard import plan_dashboard
 from embody_mqtt.install.home_assistant_record import Job, Record, record_path
-from embody_mqtt.install.home_assistant_settings import Ends, plan_settings
+from embody_mqtt.install.home_assistant_settings import Ends, find_ends, plan_settings
 from embody_mqtt.install.steps import InstallError
 from embody_mqtt.transports.wyoming.info import describe
 from embody_mqtt.transports.wyoming.server import Server
@@ -240,6 +247,66 @@ def test_a_service_that_is_there_is_used_and_never_removed(machine, monkeypatch)
     finally:
         machine.path.unlink()
         ha.remove_entry(entry)
+
+
+@in_home_assistant
+def test_a_typed_token_is_hidden_and_only_an_administrators_will_do(machine):
+    ha = machine.ha
+    machine.write({"id": "guest"})
+    typed = machine.path.read_text()
+    user = ha.ws("config/auth/create", name="Guest", group_ids=["system-users"])["user"]["id"]
+    login, client = {"username": "guest", "password": "only-for-tests"}, {"client_id": f"{ha.url}/"}
+    ha.ws("config/auth_provider/homeassistant/create", user_id=user, **login)
+    start = client | {"handler": ["homeassistant", None], "redirect_uri": f"{ha.url}/"}
+    code = ha.rest(f"/auth/login_flow/{ha.rest('/auth/login_flow', start)['flow_id']}", client | login)
+    grant = client | {"grant_type": "authorization_code", "code": code["result"]}
+    token = httpx.post(f"{ha.url}/auth/token", data=grant, trust_env=False).json()["access_token"]
+
+    keyboard, terminal = pty.openpty()
+    command = ["install", "home-assistant", "--url", ha.url, "--config", machine.path]
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "embody_mqtt", *command], start_new_session=True, **streams
+    )
+    shown = bytearray()
+
+    def shows(words):
+        while select.select([keyboard], [], [], 0)[0]:
+            shown.extend(os.read(keyboard, 4096))
+        return words.encode() in b" ".join(shown.split())
+
+    try:
+        wait_until(lambda: shows("long-lived") and not termios.tcgetattr(terminal)[3] & termios.ECHO, 60)
+        os.write(keyboard, f"{token}\n".encode())
+        wait_until(lambda: shows("the token is not an administrator's"), 60, shown.decode)
+        assert process.wait(60) == 1 and not shows(token[:20])
+        assert machine.path.read_text() == typed
+    finally:
+        process.kill()
+        process.wait()
+        os.close(keyboard)
+        os.close(terminal)
+        machine.path.unlink()
+        ha.ws("config/auth/delete", user_id=user)
+
+
+@in_home_assistant
+def test_home_assistant_is_given_the_address_that_the_user_names(machine, monkeypatch):
+    monkeypatch.setattr(home_assistant_blueprints, "shipped", dict)
+    machine.write({"id": "named", "name": "Named"}, mqtt={"url": f"mqtt://127.0.0.1:{free_port()}"})
+    assert f"at localhost:{machine.port}" in machine.install("--address", "localhost")
+    assert "Named" in machine.contents()["services"]
+    assert Record.read(record_path("named")).service.address == ("localhost", machine.port)
+
+
+def test_an_address_may_be_a_name_that_only_home_assistant_knows(monkeypatch):
+    monkeypatch.setattr(socket, "getaddrinfo", partial(socket.getaddrinfo, flags=socket.AI_NUMERICHOST))
+    url, here = "http://127.0.0.1:8123", ip_address("127.0.0.1")
+    assert find_ends(url, "host.docker.internal") == (here, here)
+    assert find_ends(url, "::1").ours == ip_address("::1")
+    for typed in ("pi:10830", "http://pi", "my pi"):
+        with pytest.raises(InstallError, match=r"^--address: write only a name"):
+            find_ends(url, typed)
 
 
 @pytest.mark.parametrize(

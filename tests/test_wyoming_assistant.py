@@ -185,6 +185,40 @@ def test_a_question_is_answered_by_the_next_words_and_an_approval_never(rig):
     assert call.result(WAIT) == Answer("Planned.")
 
 
+def test_a_name_picks_the_agent_and_each_question_stays_with_its_own_turn(rig):
+    assistant = rig.start(voice={"language": "de"})
+    with agent(rig.broker, name="Claude") as claude, agent(rig.broker, name="Shy", allow_ask=False):
+
+        def listed(field):
+            return [getattr(each, field) for each in assistant.member.agents.listed]
+
+        wait_until(lambda: listed("takes_asks") == [True, True, False], WAIT)
+        wait_until(lambda: all(len(each.member.agents.listed) == 3 for each in (claude, rig.brain)), WAIT)
+        refused = "Shy nimmt keine Anfragen an. Du kannst Agent oder Claude fragen."
+        assert rig.say("Shy, hallo") == Answer(refused, is_error=True)
+
+        first, planning = rig.ask("Agent plan my week")
+        second = assistant.answer("Claude, fix the build", KITCHEN)
+        asked, fixing = claude.started.get(timeout=WAIT)
+        assert asked == "fix the build"
+        branch = SimpleQueue()
+        claude.call(lambda: claude.questions.choice("Which?", ["main", "next"], branch.put, 99, fixing.ask))
+        assert second.result(WAIT) == Answer("Claude: Which? A: main\nB: next", keeps_listening=True)
+        day = rig.clarify(planning)
+        assert first.result(WAIT).text.startswith("Agent: Which day?")
+
+        # Only one of the two questions shows, so answer the other first.
+        wait_until(lambda: all(listed("question")[:2]) and assistant.member.snapshot.question, WAIT)
+        turns = [("Agent", "Friday", day, rig.brain, planning), ("Claude", "next", branch, claude, fixing)]
+        if assistant.member.snapshot.question.text == "Which day?":
+            turns.reverse()
+        for name, choice, chosen, brain, reply in turns:
+            call = assistant.answer(f"{name}, {choice}", KITCHEN)
+            assert chosen.get(timeout=WAIT) == choice
+            brain.call(partial(reply.finish, f"{name} is done."))
+            assert call.result(WAIT) == Answer(f"{name} is done.")
+
+
 def test_a_late_answer_waits_for_the_satellite_and_is_held_if_it_cannot_be_said(pretend, rig):
     assistant = rig.start(pretend)
     first, reply = rig.ask_late()
@@ -224,7 +258,7 @@ def test_without_a_token_nothing_is_promised_and_nothing_is_lost(rig):
     first, reply = rig.ask_late()
     assert first == Answer(says("answer_held")) and "in the room" not in rig.told(reply)
     chosen = rig.clarify(reply)
-    wait_until(lambda: (turn := assistant._turns.that_asks()) and turn.unheard)
+    wait_until(lambda: (turn := assistant._turns.that_asks("Monday")) and turn.unheard)
     again = rig.say("Any news?")
     assert again.keeps_listening and again.text.startswith("Which day?") and chosen.empty()
     assert rig.say("Stop") == Answer("")

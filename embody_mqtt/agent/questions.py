@@ -9,7 +9,6 @@ from time import monotonic
 from embody_mqtt.agent.approvals import Display, display
 from embody_mqtt.agent.trust import relies_on_login, why_login_is_void
 from embody_mqtt.member import Member
-from embody_mqtt.persona.agents import agent_names
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.commands import Answer, Ask, Choose, Deny
 from embody_mqtt.protocol.messages import APPROVE, DENY, Event, OpenAsk, Question, QuestionKind
@@ -144,11 +143,10 @@ class Questions:
         if not shown.is_announced:
             shown.is_announced = True
             where = {"speak": bool(shown.ask and shown.ask.speak), "node": shown.ask and shown.ask.node}
-            names = agent_names(self._member.roster.live)
-            if len(self._member.agents.listed) > 1 and self._member.id in names:
-                where["agent"] = names[self._member.id]
+            whose = self._member.agents.signature(self._member.roster.live, self._member.id)
             self._member.write(
-                topics.EVENT, Event.of({"event_type": "question", **dict(question), **where}).encode()
+                topics.EVENT,
+                Event.of({"event_type": "question", **dict(question), **where, **whose}).encode(),
             )
 
     def _why_no_answers(self) -> str | None:

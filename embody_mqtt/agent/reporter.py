@@ -101,7 +101,8 @@ class Reporter:
 
     def _announce(self, event_type: str, turn: Turn) -> None:
         details = {"platform": turn.platform, "seconds": round(monotonic() - turn.began, 1)}
-        self._member.write(topics.EVENT, Event.of({"event_type": event_type, **details}).encode())
+        whose = self._member.agents.signature(self._member.roster.live, self._member.id)
+        self._member.write(topics.EVENT, Event.of({"event_type": event_type, **details, **whose}).encode())
 
     def _report(self) -> None:
         now = monotonic()

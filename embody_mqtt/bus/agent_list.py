@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from embody_mqtt.bus.loop import guarded
-from embody_mqtt.persona.agents import list_agents
+from embody_mqtt.persona.agents import agent_names, list_agents
 from embody_mqtt.persona.overrides import InForce
 from embody_mqtt.protocol.messages import AgentStatus
 from embody_mqtt.protocol.report import Report
@@ -24,6 +24,11 @@ class AgentList:
             self.listed, self.payload = listed, f"[{','.join(each.encode() for each in listed)}]"
             for follower in self.followers:
                 guarded(follower, listed)
+
+    def signature(self, reports: Mapping[str, Report], member_id: str) -> dict[str, str]:
+        """The field that tells whose an event is. Empty while there are no others to tell it from."""
+        name = agent_names(reports).get(member_id) if len(self.listed) > 1 else None
+        return {"agent": name} if name else {}
 
     def who_asks(self, question_id: str) -> str | None:
         """The name of the agent whose question this is. None while there are no others to tell it from."""

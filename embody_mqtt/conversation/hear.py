@@ -4,10 +4,11 @@ from collections import deque
 from dataclasses import dataclass
 
 from embody_mqtt.agent.trust import relies_on_login, why_no_asks
+from embody_mqtt.conversation.agents import spoken_refusal
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.conversation.route import Route, follow
 from embody_mqtt.member import Member
-from embody_mqtt.persona.addressing import addressed, why_refused
+from embody_mqtt.persona.addressing import addressed
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Hear
@@ -26,7 +27,7 @@ class _AskAgent:
     def take(self, sentence: Sentence) -> None:
         member, hear = sentence.member, self.hear
         agent, text = (hear.agent, hear.text) if hear.agent else addressed(hear.text, member.agents.listed)
-        if agent and (cause := why_refused(member.roster, agent, member.agents.listed)):
+        if cause := spoken_refusal(member, agent):
             sentence.fail(cause)
         else:
             member.send(Ask(**dict(hear) | {"agent": agent, "text": text}))

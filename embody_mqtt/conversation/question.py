@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from embody_mqtt.conversation.agents import question_meant
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.stopping import is_refusal, is_stop
@@ -16,10 +17,9 @@ class OpenQuestion:
 
     def take(self, sentence: Sentence) -> None:
         member = sentence.member
-        question = member.snapshot.question if member.snapshot else None
-        agent, text = addressed(sentence.text, member.agents.listed)
-        sentence = replace(sentence, text=text)
-        if not question or agent not in (None, member.agents.who_asks(question.id)):
+        question = question_meant(member, sentence.text)
+        sentence = replace(sentence, text=addressed(sentence.text, member.agents.listed).text)
+        if not question:
             sentence.pass_on()
         elif question.kind is QuestionKind.CHOICE:
             _choose(question, sentence)

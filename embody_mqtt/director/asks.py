@@ -8,9 +8,9 @@ from time import monotonic
 
 from embody_mqtt.bus.membership import Membership
 from embody_mqtt.director.answers import KeptAnswers
-from embody_mqtt.persona.addressing import taker_of, why_refused
+from embody_mqtt.persona.addressing import is_misdelivered, taker_of, why_refused
 from embody_mqtt.protocol import topics
-from embody_mqtt.protocol.commands import Ask, Hear
+from embody_mqtt.protocol.commands import Ask, Hear, Stop
 from embody_mqtt.protocol.messages import AGENT_GONE, NO_AGENT, OpenAsk, Reply
 from embody_mqtt.protocol.report import Report
 from embody_mqtt.protocol.vocabulary import Ability
@@ -45,6 +45,9 @@ class AskWatch:
         roster = self._member.roster
         if self._is_directing() and not taker_of(roster, ask):
             self._refuse(ask, why_refused(roster, ask.agent, self._member.agents.listed) or NO_AGENT)
+        if ask.id and is_misdelivered(roster, ask):
+            # Every member tries, since that agent may be the director, and not every login may stop.
+            self._member.send(Stop(id=ask.id))
 
     def on_hear(self, hear: Hear) -> None:
         if self._is_directing() and not self._member.roster.best(Ability.HEAR):

@@ -1,6 +1,8 @@
 """The settings that let one Home Assistant, and nobody else, reach the Wyoming port."""
 
+import re
 import socket
+from contextlib import suppress
 from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
@@ -35,10 +37,20 @@ def resolve(host: str) -> Ip:
     return min(found, key=lambda each: each.version)
 
 
+def _is_host(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(ip_address(text))
+    return bool(re.fullmatch(r"[\w.-]+", text))
+
+
 def find_ends(url: str, address: str | None) -> Ends:
     theirs = resolve(urlsplit(url).hostname or "")
     if address:
-        return Ends(resolve(address), theirs)
+        if not _is_host(address):
+            raise InstallError("--address: write only a name or an IP address; the port is wyoming.port")
+        # Only Home Assistant need know the name, as with host.docker.internal.
+        with suppress(InstallError):
+            return Ends(resolve(address), theirs)
     with socket.socket(
         socket.AF_INET if theirs.version == 4 else socket.AF_INET6, socket.SOCK_DGRAM
     ) as probe:

@@ -3,17 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from math import inf
-from string import ascii_uppercase
 from time import monotonic
-from typing import Literal, Protocol
+from typing import Protocol
 
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Say, Stop
-from embody_mqtt.protocol.messages import Question, QuestionKind, Snapshot
+from embody_mqtt.protocol.messages import QuestionEvent, QuestionKind, Snapshot
 from embody_mqtt.protocol.vocabulary import ALL_NODES, NONE
-from embody_mqtt.protocol.wire import Id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
 from embody_mqtt.speech.speech_queue import Utterance
 
@@ -37,12 +35,6 @@ class SpeechOutlet(Protocol):
         self, utterance: Utterance, lines: Iterable[str], *, is_open: bool, holds_floor: bool
     ) -> None: ...
     def cancel(self, which: Callable[[Utterance], bool]) -> None: ...
-
-
-class _Asked(Question):
-    event_type: Literal["question"]
-    speak: bool = False
-    node: Id | None = None
 
 
 class SpeechSelector:
@@ -79,7 +71,7 @@ class SpeechSelector:
         self._pause = member.loop.alarm(self._on_pause)
         self._silence = member.loop.alarm(self._on_silence)
         member.on_message(topics.REPLY, AnyReply, self._on_reply)
-        member.on_message(topics.EVENT, _Asked, self._on_question)
+        member.on_message(topics.EVENT, QuestionEvent, self._on_question)
         member.on_command(Ask, self._on_ask)
         member.on_command(Say, self._on_say)
         member.on_command(Stop, self._on_stop)
@@ -173,13 +165,10 @@ class SpeechSelector:
             lines = self._lines(say.text, block=self._member.config.voice.block)
             self._outlet.add(Utterance(lines, say.node, say.mood, is_announcement=True, is_urgent=say.urgent))
 
-    def _on_question(self, _topic: str, asked: _Asked) -> None:
+    def _on_question(self, _topic: str, asked: QuestionEvent) -> None:
         if asked.kind is QuestionKind.CHOICE and asked.speak and self._is_ours(asked.node):
-            offers = [
-                f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
-            ]
             self._outlet.cancel(lambda each: each is self._question)
-            self._question = Utterance(self._lines("\n".join([asked.text, *offers])), asked.node)
+            self._question = Utterance(self._lines(asked.to_read_out()), asked.node)
             self._question_id = asked.id
             self._outlet.add(self._question)
 

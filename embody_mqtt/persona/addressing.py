@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from embody_mqtt.persona.agents import agent_names, name_key
 from embody_mqtt.persona.roster import Roster
@@ -21,6 +21,16 @@ class Addressed(NamedTuple):
     # None for the agent that answers by default.
     agent: str | None
     text: str
+
+
+class Refused(NamedTuple):
+    # Also the key of the line that is said about it.
+    kind: Literal["agent_unknown", "agent_takes_none", "agent_too_old"]
+    name: str
+    # The agents that can be asked.
+    able: list[str]
+    # Why it takes no asks, or which agent is too old.
+    detail: str | None = None
 
 
 def addressed(text: str, agents: Sequence[AgentStatus]) -> Addressed:
@@ -67,25 +77,42 @@ def taker_of(roster: Roster, ask: Ask) -> str | None:
     return member_named(roster, ask.agent)
 
 
-def why_refused(roster: Roster, name: str | None, agents: Sequence[AgentStatus] = ()) -> str | None:
+def refusal_of(roster: Roster, name: str, agents: Sequence[AgentStatus] = ()) -> Refused | None:
     """`agents` adds the scripts, which are no members."""
     if member_named(roster, name):
         return None
-    if not name:
-        return next((each.refusal for each in roster.live.values() if each.refusal), NO_AGENT)
     names, named = agent_names(roster.live), _find(roster, name)
     able = [each for each in names.values() if member_named(roster, each)]
     if named and roster.live[named].takes_asks:
-        older = names.get(roster.best(Ability.ASK) or "") if roster.live[named].name else "it"
-        cause = f"{names[named]} cannot be addressed until {older} is updated"
-    elif named:
-        refusal = roster.live[named].refusal
-        cause = f"{names[named]} takes no asks" + (f" ({refusal})" if refusal else "")
-    elif script := next((each for each in agents if name_key(each.name) == name_key(name)), None):
-        cause = f"{script.name} takes no asks"
-    else:
-        cause = f"there is no agent named {name}"
+        older = roster.best(Ability.ASK) if roster.live[named].name else named
+        return Refused("agent_too_old", names[named], able, names.get(older or ""))
+    if named:
+        return Refused("agent_takes_none", names[named], able, roster.live[named].refusal)
+    if script := next((each for each in agents if name_key(each.name) == name_key(name)), None):
+        return Refused("agent_takes_none", script.name, able)
+    return Refused("agent_unknown", name, able)
+
+
+def why_refused(roster: Roster, name: str | None, agents: Sequence[AgentStatus] = ()) -> str | None:
+    """In English, for programs and the command line."""
+    if not name:
+        causes = (each.refusal for each in roster.live.values() if each.refusal)
+        return None if member_named(roster, None) else next(causes, NO_AGENT)
+    if not (refused := refusal_of(roster, name, agents)):
+        return None
+    kind, name, able, detail = refused
+    cause = {
+        "agent_too_old": f"{name} cannot be addressed until {'it' if detail == name else detail} is updated",
+        "agent_takes_none": f"{name} takes no asks" + (f" ({detail})" if detail else ""),
+        "agent_unknown": f"there is no agent named {name}",
+    }[kind]
     return f"{cause}; you can ask {', '.join(able)}" if able else f"{cause}; no agent takes asks now"
+
+
+def is_misdelivered(roster: Roster, ask: Ask) -> bool:
+    """Whether an agent that knows nothing of names takes this ask, though it is meant for another."""
+    default = roster.best(Ability.ASK)
+    return default is not None and not roster.live[default].name and not taker_of(roster, ask)
 
 
 def _find(roster: Roster, name: str) -> str | None:

@@ -1,6 +1,7 @@
 """What the persona tells its bodies."""
 
 from enum import StrEnum
+from string import ascii_uppercase
 from typing import Annotated, Literal, get_args
 
 from pydantic import ConfigDict, Field
@@ -42,6 +43,21 @@ class Question(Message):
         if self.answerable and one_line(whole, limits.QUESTION_LINE_CHARACTERS) == whole:
             return whole
         return one_line(f"{self.id} {QuestionKind.NOTICE} {self.text}", limits.QUESTION_LINE_CHARACTERS)
+
+
+class QuestionEvent(Question):
+    """The event that tells of a new question."""
+
+    event_type: Literal["question"]
+    speak: bool = False
+    node: Id | None = None
+    # Only where there are several.
+    agent: str | None = None
+
+    def to_read_out(self) -> str:
+        """With a letter for each choice."""
+        offers = [f"{letter}: {each}" for letter, each in zip(ascii_uppercase, self.choices, strict=False)]
+        return "\n".join([f"{self.agent}: {self.text}" if self.agent else self.text, *offers])
 
 
 class Snapshot(Message):

@@ -113,7 +113,9 @@ actions:
           - domain: mobile_app
             type: notify
             device_id: !input phone
-            title: "{{ name }} {{ 'has failed' if kind == 'turn_failed' else 'has finished' }}"
+            title: >-
+              {{ trigger.payload_json.agent | default(name) }}
+              {{ 'has failed' if kind == 'turn_failed' else 'has finished' }}
             message: >-
               The task {{ 'failed after' if kind == 'turn_failed' else 'took' }}
               {{ '%d s' % seconds if seconds < 120 else '%d min' % (seconds / 60) }}.
@@ -144,6 +146,20 @@ actions:
                   tag: "{{ persona }}"
               - stop: The question is gone
           - variables:
+              # The Agents sensor, whatever it has been renamed to.
+              lists: >-
+                {{ expand(device_entities(device_id(persona))) | selectattr('attributes.agents', 'defined')
+                   | map(attribute='entity_id') | first | default(persona) }}
+          # It may hear of the question a moment after we do.
+          - wait_template: >-
+              {% set agents = state_attr(lists, 'agents') or [] %}
+              {{ agents | length < 2 or question.id in agents | map(attribute='question') }}
+            timeout: 2
+          - variables:
+              asker: >-
+                {% set agents = state_attr(lists, 'agents') or [] %}
+                {{ agents | selectattr('question', 'eq', question.id) | map(attribute='name') | first | default(name)
+                   if agents | length > 1 else name }}
               is_apple: "{{ device_attr(phone, 'manufacturer') == 'Apple' }}"
               is_approval: "{{ question.kind == 'approval' and question.answerable }}"
               # A command that bodies may not approve comes as a notice, and may still be denied.
@@ -153,7 +169,7 @@ actions:
           - domain: mobile_app
             type: notify
             device_id: !input phone
-            title: "{{ name }} needs you"
+            title: "{{ asker }} needs you"
             # Our words come first, because the app obeys a message such as command_dnd.
             # Android reads HTML and backslashes, which could hide a part of a command.
             message: >-

@@ -149,7 +149,7 @@ class Assistant:
         self._state.end_call(has_words=not future.cancelled() and bool(future.result().text))
 
     def _set_out(self, text: str, origin: Origin, call: Call) -> None:
-        asking, loop = self._turns.that_asks(), self._member.loop
+        asking, loop = self._turns.that_asks(text), self._member.loop
         if asking and asking.unheard and asking.satellite is call.satellite and not is_stop(text):
             # These words cannot answer a question that nobody has heard.
             asking.unheard = None if call.give(asking.unheard) else asking.unheard

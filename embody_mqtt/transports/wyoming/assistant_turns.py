@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from string import ascii_uppercase
 from time import monotonic
-from typing import Literal
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.bus.loop import Action
+from embody_mqtt.conversation.agents import question_meant, spoken_refusal
 from embody_mqtt.conversation.approvals import approval_line
 from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.turn_notes import TurnNotes
 from embody_mqtt.member import Member
-from embody_mqtt.persona.addressing import addressed, why_refused
+from embody_mqtt.persona.addressing import addressed, member_named
 from embody_mqtt.protocol import limits, topics
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Stop
-from embody_mqtt.protocol.messages import Question, QuestionKind
+from embody_mqtt.protocol.messages import QuestionEvent, QuestionKind
 from embody_mqtt.protocol.vocabulary import State
-from embody_mqtt.protocol.wire import Id, fresh_id
+from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.speech import ReplyReader, spoken_sentences
 from embody_mqtt.speech.reading import joined
 from embody_mqtt.transports.wyoming.assistant_call import Answer, Call
@@ -31,11 +30,6 @@ SCREEN_PATIENCE = 240.0
 LOST_SECONDS = 20.0
 
 
-class _Asked(Question):
-    event_type: Literal["question"]
-    node: Id | None = None
-
-
 @dataclass(eq=False)
 class Turn:
     # Where it was asked. It goes on at `satellite`, which is another if that one answered its question.
@@ -45,6 +39,8 @@ class Turn:
     # When it counts as lost, unless there is a sign of it.
     lost_at: float
     id: str = field(default_factory=fresh_id)
+    # The member that was asked.
+    taker: str | None = None
     call: Call | None = None
     seq: int = 0
     unsaid: list[str] = field(default_factory=list)
@@ -75,7 +71,7 @@ class Turns:
         self._watch = member.loop.alarm(self._review)
         self.registrations = [
             member.on_message(topics.REPLY, AnyReply, self._on_reply),
-            member.on_message(topics.EVENT, _Asked, self._on_question),
+            member.on_message(topics.EVENT, QuestionEvent, self._on_question),
             member.on(topics.member(topics.ANY), lambda *_: self._review()),
             member.on_command(Stop, self._on_stop),
         ]
@@ -83,9 +79,9 @@ class Turns:
     def has_one_in(self, node: str) -> bool:
         return any(each.satellite.node == node for each in self._open.values())
 
-    def that_asks(self) -> Turn | None:
-        """The one whose clarifying question is open."""
-        question = self._member.snapshot.question if self._member.snapshot else None
+    def that_asks(self, text: str) -> Turn | None:
+        """The one whose clarifying question these words may answer."""
+        question = question_meant(self._member, text)
         if not question or question.kind is not QuestionKind.CHOICE:
             return None
         return next((each for each in self._open.values() if each.question_id == question.id), None)
@@ -94,13 +90,13 @@ class Turns:
         if not self._member.is_connected:
             call.give(Answer(self._line("unanswered"), is_error=True))
             return
-        agents = self._member.agents.listed
-        agent, request = addressed(text, agents)
-        if agent and (cause := why_refused(self._member.roster, agent, agents)):
+        agent, request = addressed(text, self._member.agents.listed)
+        if cause := spoken_refusal(self._member, agent):
             call.give(Answer(cause, is_error=True))
             return
         reader = ReplyReader(block=self._voice.block, language=self._voice.language)
         turn = Turn(call.satellite.node, call.satellite, reader, monotonic() + ACKNOWLEDGE_SECONDS)
+        turn.taker = member_named(self._member.roster, agent)
         self._open[turn.id] = turn
         # Without `speak`, since a room would stand in for a node that has no voice of ours.
         self._member.send(Ask(text=request, id=turn.id, node=turn.node, speak=False, agent=agent))
@@ -163,15 +159,15 @@ class Turns:
 
         satellite.announce(text, hold_if_unsaid, listens=answer.keeps_listening)
 
-    def _on_question(self, _topic: str, asked: _Asked) -> None:
+    def _on_question(self, _topic: str, asked: QuestionEvent) -> None:
         if asked.kind is not QuestionKind.CHOICE:
             return
-        # The oldest is the one that runs.
-        if turn := next((each for each in self._open.values() if each.node == asked.node), None):
-            offers = [
-                f"{letter}: {each}" for letter, each in zip(ascii_uppercase, asked.choices, strict=False)
-            ]
-            self._tell(turn, asked.id, "\n".join([asked.text, *offers]), listens=True)
+        asker = member_named(self._member.roster, asked.agent) if asked.agent else None
+        # Of that agent's turns, the oldest is the one that runs.
+        for turn in self._open.values():
+            if turn.node == asked.node and asker in (None, turn.taker):
+                self._tell(turn, asked.id, asked.to_read_out(), listens=True)
+                return
 
     def _on_stop(self, stop: Stop) -> None:
         for turn in self._open.values():

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.bus.loop import Action
+from embody_mqtt.conversation.agents import spoken_refusal
 from embody_mqtt.conversation.handler import Sentence
 from embody_mqtt.node.node import Node
-from embody_mqtt.persona.addressing import addressed, member_named, why_refused
+from embody_mqtt.persona.addressing import addressed, member_named
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, NewConversation, Stop
 from embody_mqtt.protocol.messages import Reply
@@ -108,9 +109,8 @@ class RoomAsks:
             self._complain("the broker is not connected", "unanswered")
             sentence.answer("")
             return
-        agents = self._member.agents.listed
-        agent, text = addressed(sentence.text, agents)
-        if agent and (cause := why_refused(self._member.roster, agent, agents)):
+        agent, text = addressed(sentence.text, self._member.agents.listed)
+        if cause := spoken_refusal(self._member, agent):
             sentence.fail(cause)
             return
         self._turn_to(agent)
