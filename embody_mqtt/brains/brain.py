@@ -22,6 +22,11 @@ class Progress(Protocol):
     def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
         """`decide` is called once: with False where bodies may not approve, or nobody answers."""
 
+    def ask_question(
+        self, call_id: str, text: str, choices: list[str], hear: Callable[[str], object]
+    ) -> None:
+        """`hear` is called once, with a choice or any other words. They are empty where nobody answers."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -33,6 +38,8 @@ class Request:
     progress: Progress
     # The room, the persona's name, the language, and whether the reply will be spoken, in words for a model.
     whereabouts: str = ""
+    documents: tuple[Attachment, ...] = ()
+    sounds: tuple[Attachment, ...] = ()
 
     @property
     def prefixed(self) -> str:
@@ -55,6 +62,8 @@ class Request:
 
 class Brain:
     takes_images = False
+    takes_documents = False
+    takes_sound = False
 
     def check(self) -> None:
         """Raises BrainError if it could not answer now."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from embody_mqtt.agent.asks import AskQueue
 from embody_mqtt.agent.house import House
-from embody_mqtt.agent.questions import Pending, Questions
+from embody_mqtt.agent.questions import Pending, Questions, Resolve
 from embody_mqtt.agent.replies import Replies, ReplyStream
 from embody_mqtt.agent.reporter import Reporter
 from embody_mqtt.agent.trust import may_approve
@@ -24,6 +24,7 @@ from embody_mqtt.speech.reasoning import without_reasoning
 log = logging.getLogger(__name__)
 
 _APPROVAL_SECONDS = 60
+_QUESTION_SECONDS = 120
 _PLATFORM = "embody"
 _POLL_SECONDS = 0.1
 # The tools that ACP agents name only by their kind.
@@ -33,6 +34,8 @@ TOOL_LABELS = {
     "edit": "editing a file…",
     "search": "searching…",
     "fetch": "reading a page…",
+    # An A2A agent's note on its progress.
+    "working": "working…",
 }
 
 
@@ -44,7 +47,7 @@ class _Turn:
         self.id, self.reply, self.stopped = reply.ask.id, reply, threading.Event()
         self.has_reached_brain = False
         self.whereabouts = ""
-        self._open: dict[str, tuple[Pending, Callable[[bool], object]]] = {}
+        self._open: dict[str, tuple[Pending, Resolve]] = {}
 
     def start_tool(self, call_id: str, name: str) -> None:
         self._member.loop.call(partial(self._reporter.start_tool, self.id, call_id, name))
@@ -54,6 +57,9 @@ class _Turn:
 
     def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
         self._member.loop.call(partial(self._ask, call_id, command, decide))
+
+    def ask_question(self, call_id: str, text: str, choices: list[str], hear: Resolve) -> None:
+        self._member.loop.call(partial(self._put_question, call_id, text, choices, hear))
 
     def end(self) -> None:
         self.stopped.set()
@@ -67,16 +73,32 @@ class _Turn:
             return
         settle = partial(self._settle, call_id)
         pending = self._questions.approval(command, settle, _APPROVAL_SECONDS, ask_id=self.id)
-        self._open[call_id] = pending, decide
+        self._await(call_id, pending, lambda choice: decide(choice == APPROVE), _APPROVAL_SECONDS)
+
+    def _put_question(self, call_id: str, text: str, choices: list[str], hear: Resolve) -> None:
+        if self.stopped.is_set():
+            hear("")
+            return
+        settle = partial(self._settle, call_id)
+        pending = self._questions.choice(text, choices, settle, _QUESTION_SECONDS, self.reply.ask)
+        self._await(call_id, pending, hear, _QUESTION_SECONDS)
+
+    def _await(self, call_id: str, pending: Pending, resolve: Resolve, seconds: float) -> None:
+        def expire() -> None:
+            # The brain may have asked again under the same id.
+            if call_id in self._open and self._open[call_id][0] is pending:
+                self._settle(call_id, "")
+
+        self._open[call_id] = pending, resolve
         self._reporter.wait(self.id, call_id)
-        self._member.loop.alarm(partial(settle, "")).after(_APPROVAL_SECONDS)
+        self._member.loop.alarm(expire).after(seconds)
 
     def _settle(self, call_id: str, choice: str) -> None:
         if call_id in self._open:
-            pending, decide = self._open.pop(call_id)
+            pending, resolve = self._open.pop(call_id)
             self._questions.withdraw(pending)
             self._reporter.resume(self.id, call_id)
-            decide(choice == APPROVE)
+            resolve(choice)
 
 
 class Runner:
@@ -91,6 +113,8 @@ class Runner:
         # A call outlives its turn where the brain does not heed a stop.
         self._in_brain = threading.Lock()
         self._time_limit = member.loop.alarm(self._on_time_limit)
+        takes = {"image": brain.takes_images, "document": brain.takes_documents, "sound": brain.takes_sound}
+        member.update(reads=tuple(kind for kind, is_taken in takes.items() if is_taken))
         replies = Replies(member)
         replies.when_given_up.append(self._stop_if_unheard)
         self._ask_queue = AskQueue(member, replies, self)
@@ -154,17 +178,30 @@ class Runner:
             call(partial(self._fail, turn, f"the brain crashed ({type(error).__name__})"))
 
     def _request(self, turn: _Turn, ask: Ask, history: tuple[Utterance, ...]) -> Request:
-        text, images = ask.text, []
+        text, images, documents, sounds = ask.text, [], [], []
         for each in ask.attachments:
             if each.media_type.startswith("text/"):
                 text += f"\n\n{each.name}:\n{b64decode(each.data).decode(errors='replace')}"
             elif each.media_type.startswith("image/") and self._brain.takes_images:
                 images.append(each)
+            elif each.media_type == "application/pdf" and self._brain.takes_documents:
+                documents.append(each)
+            elif each.media_type.startswith("audio/") and self._brain.takes_sound:
+                sounds.append(each)
             else:
                 raise BrainError(f"this brain takes no {each.media_type}")
         # No command line can carry a NUL.
         text = text.replace("\0", "\ufffd")
-        return Request(text, tuple(images), history, turn.stopped, turn, turn.whereabouts)
+        return Request(
+            text,
+            tuple(images),
+            history,
+            turn.stopped,
+            turn,
+            turn.whereabouts,
+            tuple(documents),
+            tuple(sounds),
+        )
 
     def _take(self, turn: _Turn | None) -> _Turn | None:
         """Ends the turn, if it is still the running one."""
