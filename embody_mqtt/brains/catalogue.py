@@ -6,7 +6,9 @@ from contextlib import suppress
 from importlib.metadata import entry_points
 from shutil import which
 
+from embody_mqtt.brains.a2a_agent import A2aAgent
 from embody_mqtt.brains.acp_agent import AcpAgent
+from embody_mqtt.brains.ag_ui_agent import AgUiAgent
 from embody_mqtt.brains.bedrock import Bedrock
 from embody_mqtt.brains.brain import Brain, FunctionBrain
 from embody_mqtt.brains.chat_service import PRESETS, ChatService
@@ -18,6 +20,8 @@ ENTRY_POINTS = "embody_mqtt.brains"
 BRAINS: dict[str, Callable[[str, Config], Brain]] = {
     "echo": lambda *_: FunctionBrain(lambda text: text),
     "acp": AcpAgent,
+    "ag-ui": AgUiAgent,
+    "a2a": A2aAgent,
     **dict.fromkeys(PRESETS, ChatService),
     "bedrock": Bedrock,
     **dict.fromkeys(PROGRAMS, Program),
