@@ -81,6 +81,8 @@ class Plugin:
 
     def attach(self, channel: Channel) -> None:
         self.conversation.channel = channel
+        if channel.platform_name != host.PLATFORM:
+            self.call(partial(self._member.update, reads=()))
         self.call(self._ask_queue.open)
         self.call(self._report_lacks)
 

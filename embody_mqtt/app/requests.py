@@ -1,23 +1,19 @@
 """What the short commands ask of the persona."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from math import inf
 from queue import Empty, SimpleQueue
 
+from embody_mqtt.bus.addressees import addressee
 from embody_mqtt.bus.asking import Asker
 from embody_mqtt.bus.client import Client
 from embody_mqtt.config import Config
 from embody_mqtt.errors import AskError, EmbodyError
-from embody_mqtt.persona.addressing import why_refused
-from embody_mqtt.persona.agents import list_agents
-from embody_mqtt.persona.roster import Roster
 from embody_mqtt.printable import printable
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask, NewConversation, Say, Stop
-from embody_mqtt.protocol.messages import AgentStatus, Refusal, Snapshot
+from embody_mqtt.protocol.messages import Refusal, Snapshot
 from embody_mqtt.protocol.node import Caption
-from embody_mqtt.protocol.report import HeldSources, Report
 from embody_mqtt.protocol.wire import fresh_id
 
 # A refusal comes at once or not at all.
@@ -30,7 +26,7 @@ def ask(config: Config, command: Ask, on_text: Callable[[str], object], *, is_ne
     with Client(config) as client:
         client.require_members()
         if command.agent:
-            _check_addressee(client, command.agent)
+            addressee(client.roll_call().members, command.agent)
         if is_new:
             client.send(NewConversation(agent=command.agent))
         try:
@@ -43,21 +39,6 @@ def ask(config: Config, command: Ask, on_text: Callable[[str], object], *, is_ne
             with suppress(EmbodyError):
                 client.send(Stop(id=command.id))
             raise
-
-
-def _check_addressee(client: Client, name: str) -> None:
-    """Before anything is sent, since an agent of an older release would take it whatever the name."""
-    roster, members = Roster("", inf), client.roll_call().members
-    roster.live.update(members)
-    if cause := why_refused(roster, name, agents_among(members)):
-        raise AskError(printable(cause))
-
-
-def agents_among(members: Mapping[str, Report]) -> tuple[AgentStatus, ...]:
-    """From the answers to a roll call, which also tell of the scripts that act as agents."""
-    held = [each.holdings.sources for each in members.values() if each.holdings]
-    sources = max(held, key=lambda each: each.count, default=HeldSources())
-    return list_agents(members, sources.by_name.items(), {})
 
 
 def sentences_of(config: Config, command: Say) -> list[str]:

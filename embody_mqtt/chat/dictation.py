@@ -6,7 +6,7 @@ from time import monotonic
 
 from embody_mqtt.audio.samples import Block
 from embody_mqtt.config import Config
-from embody_mqtt.engines.stt import open_recogniser
+from embody_mqtt.engines.stt import Recogniser, open_recogniser
 from embody_mqtt.engines.transcriber import Job
 from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.engines.turn_model import SharedTurnModel
@@ -19,10 +19,10 @@ _DEAD_SECONDS = 5
 
 
 class Dictation:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, recogniser: Recogniser | None = None) -> None:
         """Loads the models. Raises EngineError."""
         self._settings = config.voice_input
-        self._recogniser = open_recogniser(config)
+        self._recogniser = recogniser or open_recogniser(config)
         self._recogniser.load()
         self._detector = SpeechDetector(SpeechModel())
         # It lasts as long as the chat's process.

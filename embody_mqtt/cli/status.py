@@ -13,7 +13,7 @@ def status(
     config_path: ConfigPath = None,
 ) -> None:
     """Show what the persona is doing now, and who is connected."""
-    from embody_mqtt.app.requests import agents_among
+    from embody_mqtt.bus.addressees import agents_among
     from embody_mqtt.bus.client import Client
     from embody_mqtt.protocol.vocabulary import OFFLINE, ONLINE
 

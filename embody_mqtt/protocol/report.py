@@ -103,6 +103,8 @@ class Profile(Message):
     abilities: tuple[Id, ...] = ()
     # What people call this agent.
     name: Label | None = None
+    # What this agent takes beside text: `image`, `document` or `sound`. None if it does not say.
+    reads: Annotated[tuple[Id, ...], Field(max_length=limits.SOURCES)] | None = None
     # When this agent started, in seconds since 1970. It only orders those with the same name.
     since: float | None = None
     # None for a member that adds nothing to the persona's state, as a relay or a quiet node.
