@@ -76,6 +76,7 @@ class Member(Membership):
         self._director = Director(self, portraits, on_ready=self._refresh)
         self._asks = AskWatch(self, lambda: self.is_directing)
         self._is_announcing = False
+        self._has_yielded = False
         self._discovery = self._ask_box = None
         if config.home_assistant.enabled and self.may_direct:
             self._discovery = Discovery(self, lambda: self.is_directing, self._director.beat)
@@ -85,7 +86,7 @@ class Member(Membership):
         self._expiry = self.loop.alarm(self._refresh)
         self.on(topics.command(topics.ANY), self._on_command)
         self.on(topics.node_command(topics.ANY, topics.ANY), self._on_command)
-        self.route(topics.SNAPSHOT, replayed=self._on_stored_snapshot)
+        self.route(topics.SNAPSHOT, live=self._on_snapshot, replayed=self._on_stored_snapshot)
         self.on_command(Answer, self._tell_if_in_vain)
         self.on_command(Deny, self._tell_if_in_vain)
         self.on_command(Touch, self._announce_touch)
@@ -172,6 +173,13 @@ class Member(Membership):
             stored = StoredSnapshot.parse(payload)
             self._overrides.adopt_sleep(HeldSleep(count=stored.sleep_count, on=stored.sleep))
 
+    def _on_snapshot(self, _topic: str, payload: bytes) -> None:
+        """A successor of an older release does not keep `agents`, so our list would go stale."""
+        with suppress(PayloadError):
+            if self._has_yielded and "agent" not in StoredSnapshot.parse(payload).model_fields_set:
+                self._has_yielded = False
+                self.write(topics.AGENTS, "", retain=True)
+
     def _announce_touch(self, touch: Touch) -> None:
         if self.is_directing:
             self.write(topics.EVENT, Event.of({"event_type": "touched", "zone": touch.zone}).encode())
@@ -191,8 +199,10 @@ class Member(Membership):
         elected = self._director.is_elected
         should = self.is_ready and not self.is_leaving and self.roster.should_direct(directing=elected)
         if should and not elected:
+            self._has_yielded = False
             self._director.take_role()
         elif elected and not should:
+            self._has_yielded = not self.is_leaving
             self._director.resign()
             self._mirror.show_own(None)
         self._refresh()

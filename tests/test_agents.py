@@ -35,10 +35,15 @@ def test_scripts_are_listed_and_a_coding_agents_sessions_count_once():
         "hook-" + "0" * 16: "idle",
         "hook-" + "1" * 16: "waiting",
         "backup": "working",
+        "ha-voice_09a1_assist_satellite": "listening",
         DEPARTED: "error",
     }
     listed = list_agents({}, [(id_, Activity(state=state)) for id_, state in sources.items()], {})
-    assert [(each.name, each.needs_person) for each in listed] == [("Backup", False), ("Coding agent", True)]
+    assert [(each.name, each.needs_person) for each in listed] == [
+        ("Backup", False),
+        ("Coding agent", True),
+        ("Home Assistant", False),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +82,7 @@ def test_an_agent_that_knows_no_names_is_never_raced():
 
 def test_an_ask_for_another_is_taken_back_from_an_agent_that_knows_no_names(mosquitto):
     with Spy(mosquitto.port) as spy, agent(mosquitto, name="Claude") as claude:
+        wait_until(lambda: claude.member.is_directing)
         nameless = report(None, Rank.RUN).encode()
         wait_until(lambda: spy.send("members/old", nameless) or "old" in claude.member.roster.live)
         spy.ask("for anyone")
@@ -84,6 +90,11 @@ def test_an_ask_for_another_is_taken_back_from_an_agent_that_knows_no_names(mosq
         for_claude = spy.ask("for Claude", agent="Claude")
         spy.wait_json("cmd/stop", id=for_claude)
         assert len(spy.all("cmd/stop")) == 1 and claude.started.empty()
+
+        # It directs now, and keeps no list.
+        wait_until(lambda: not claude.member.is_directing)
+        spy.send("snapshot", {"state": "idle"})
+        spy.wait("agents", "")
 
 
 @pytest.mark.parametrize("language", ["de", "es", "fr", "ko"])

@@ -191,7 +191,8 @@ def test_asks_and_everyday_commands_do_not_wait(house):
     assert pause_after(house.den, "What time is it?").wait(10) and house.den.unsaid()
     house.den.resume()
     pause_after(house.den, "What time is it in Tokyo?", joins=True)
-    assert house.agent.next() == "What time is it in Tokyo?" and not house.den.unsaid()
+    assert house.agent.next() == "What time is it in Tokyo?"
+    wait_until(lambda: not house.den.unsaid())
 
 
 def test_a_stop_calls_off_a_home_command_that_waits(house):

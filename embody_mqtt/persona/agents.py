@@ -52,6 +52,13 @@ def agent_names(reports: Mapping[str, Report]) -> dict[str, str]:
     return dict(zip(ids, names, strict=True))
 
 
+def _script_name(source: str) -> str:
+    if _HOOK.fullmatch(source):
+        return "Coding agent"
+    # The blueprint that mirrors a satellite makes its source of an entity's id.
+    return "Home Assistant" if source.startswith("ha-") else sayable(source)
+
+
 def list_agents(
     reports: Mapping[str, Report], sources: Iterable[tuple[str, Activity]], tool_labels: Mapping[str, str]
 ) -> tuple[AgentStatus, ...]:
@@ -60,7 +67,7 @@ def list_agents(
     scripts: dict[str, Activity] = {}
     for source, activity in sorted(sources, key=lambda pair: list(State).index(pair[1].state)):
         if source != DEPARTED:
-            scripts.setdefault("Coding agent" if _HOOK.fullmatch(source) else sayable(source), activity)
+            scripts.setdefault(_script_name(source), activity)
     names = _numbered([*members.values(), *sorted(scripts)])
     actors: list[Report | Activity] = [reports[id_] for id_ in members]
     actors += [scripts[name] for name in sorted(scripts)]
