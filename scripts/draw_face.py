@@ -20,7 +20,7 @@ from tests.peers.pretend_node import PretendNode
 from tests.peers.spy import Spy
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-FRAMES_A_SECOND = 12
+FRAMES_A_SECOND = 10
 SECONDS_A_LOOK = 1
 STORY = [
     {"state": "idle"},
@@ -65,7 +65,7 @@ def draw_contact_sheet(page: Page) -> None:
 
 def draw_animation(page: Page) -> None:
     """The built-in characters side by side. The clock is stepped, so a slow machine gives the same film."""
-    page.set_viewport_size({"width": 960, "height": 264})
+    page.set_viewport_size({"width": 780, "height": 214})
     page.clock.install(time=0)
     page.clock.pause_at(1)
     put_character(page, "default", "minnie", "fox")
@@ -81,7 +81,8 @@ def draw_animation(page: Page) -> None:
         save_all=True,
         append_images=frames[1:],
         duration=1000 // FRAMES_A_SECOND,
-        quality=60,
+        quality=50,
+        method=6,
     )
 
 

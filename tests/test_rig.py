@@ -272,6 +272,22 @@ def test_ears_rise_to_listen_and_droop_in_sleep(page):
     assert min(page.evaluate(turn)) > 0
 
 
+def test_the_foxs_ears_stay_in_the_picture(page):
+    put_character(page, "fox")
+    looks = [{"state": "idle", "expression": each} for each in Expression]
+    looks += [{"state": "idle", "mood": each} for each in Mood] + [{"state": "waiting"}]
+    room_above = """look => Math.min(...[0.5, 1, 1.6, 2.6, 3.2].flatMap(time => {
+        character.freeze(time);
+        character.show(look);
+        const toRig = rig.getScreenCTM().inverse();
+        const tips = [...rig.querySelectorAll("path[d^='M94-177']")].map(tip =>
+            new DOMPoint(149, -207).matrixTransform(toRig.multiply(tip.getScreenCTM())));
+        return tips.map(tip => tip.y - rig.viewBox.baseVal.y);
+    }))"""
+    for look in looks:
+        assert 2 < page.evaluate(room_above, look) < 150, look
+
+
 def test_the_gallery_shows_every_look_of_every_built_in_character(page):
     page.goto("gallery.html")
     page.locator("main[data-ready]").wait_for()
