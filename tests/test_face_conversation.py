@@ -5,6 +5,7 @@ The test writes the agent's answers, and a shorter window stands in for the on-s
 
 import itertools
 import json
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from embody_mqtt.protocol.messages import Question
+from embody_mqtt.protocol.messages import AGENT_GONE, Question
 from tests.peers.brokers import Broker
 from tests.peers.browser import chromium, face_in
 from tests.peers.embody import Serving
@@ -38,13 +39,21 @@ def house(tmp_path_factory):
     config = folder / "config.yaml"
     config.write_text(json.dumps({"face": {"token": TOKEN}, "persona": {"name": NAME}}))
     env = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder)}
-    with (
-        Broker.mosquitto(folder) as broker,
-        Serving("run", "--config", config, url=broker.url, env=env) as run,
-        chromium() as browser,
-        agent(broker) as brain,
-    ):
-        yield SimpleNamespace(broker=broker, run=run, browser=browser, brain=brain)
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        broker = enter(Broker.mosquitto(folder))
+
+        def serve(port=None):
+            return enter(Serving("run", "--config", config, url=broker.url, env=env, port=port))
+
+        yield SimpleNamespace(
+            broker=broker,
+            run=serve(),
+            serve=serve,
+            browser=enter(chromium()),
+            brain=enter(agent(broker)),
+            history=folder / "embody" / "assistant.history",
+        )
 
 
 @pytest.fixture
@@ -159,6 +168,50 @@ def test_unsent_text_is_kept_and_sending_it_again_runs_it_once(home):
     expect(face.last.locator(".answer")).to_have_text("It is open.")
     expect(page.locator(".turn")).to_have_count(2)
     assert json.loads(page.evaluate("localStorage['embody:/:outbox']"))["asks"] == []
+
+
+def test_a_turn_that_may_have_run_is_not_offered_again(home):
+    face = home.face()
+    face.button("Conversation").tap()
+    ask(face, "feed the cat")
+    home.spy.wait_json("cmd/ask", text="feed the cat", keep=True)
+    home.taken("feed the cat")("fail", AGENT_GONE)
+    expect(face.last.locator(".outcome")).to_contain_text("may have been done")
+    expect(face.button("Edit")).to_have_count(0)
+
+
+def test_a_table_fits_a_phone_and_keeps_its_alignment(home):
+    table = "|Ingredient|Amount|Shop|Aisle|Note|\n|-|-:|:-:|-|-|\n|Flour|125 g|Supermarket|Baking|Plain|"
+    face = home.face()
+    face.button("Conversation").tap()
+    ask(face, "a table")
+    reply = home.taken("a table")
+    home.spy.send("cmd/show", {"title": "Shopping", "format": "markdown", "content": table})
+    reply("finish", table)
+    for place in (face.page.locator("#stage"), face.last):
+        expect(place.get_by_role("cell", name="125 g")).to_have_css("text-align", "right")
+        expect(place.get_by_role("cell", name="Plain")).to_be_in_viewport(ratio=0.99)
+    face.button("Close the stage").tap()
+    home.spy.wait_json("cmd/show", hide=True)
+
+
+def test_an_answer_is_whole_after_the_relay_is_killed_in_the_middle_of_it(home, house):
+    face = home.face()
+    face.button("Conversation").tap()
+    ask(face, "count")
+    reply = home.taken("count")
+    reply("write", "One. ")
+    expect(face.last.locator(".answer")).to_have_text("One.")
+    wait_until(lambda: house.history.exists() and "One." in house.history.read_text(), 30)
+    house.run.stop(signal.SIGKILL)
+    face.wait(state="lost")
+    reply("write", "Two. ")
+    home.spy.wait_json("reply", text="Two. ")
+    house.run = house.serve(house.run.port)
+    expect(face.page.locator("#conversation")).not_to_have_attribute("data-lost", "")
+    reply("finish", "Three.")
+    expect(face.last.locator(".answer")).to_have_text("One. Two. Three.")
+    expect(face.page.locator(".turn")).to_have_count(1)
 
 
 def test_new_text_does_not_move_a_reader_who_scrolled_back(home):

@@ -3,6 +3,7 @@
 A WAV file is the microphone, and the agent is worked by hand.
 """
 
+import re
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +17,7 @@ from playwright.sync_api import expect
 
 from tests.peers.brokers import Broker
 from tests.peers.browser import chromium, face_in
-from tests.peers.embody import Serving
+from tests.peers.embody import Serving, embody
 from tests.peers.members import agent
 from tests.peers.spy import Spy
 from tests.peers.tabs import (
@@ -77,6 +78,7 @@ def house(tmp_path_factory):
             agent=enter(agent(broker)),
             run=serve(),
             serve=serve,
+            history=lambda: embody("history", "--config", config, env=env).stdout,
             microphone=microphone,
             browser=enter(
                 chromium(
@@ -168,6 +170,13 @@ def test_a_request_is_answered_in_its_own_tab_and_two_rooms_wake_once(house, kit
         wait_spoken(house, "kitchen")
         assert [each["node"] for each in spy.json("cmd/ask")] == ["kitchen"]
         assert not living.page.evaluate("buffers.length") and "sunny" not in living.text()
+
+        living.button("Conversation").click()
+        turn = living.page.locator(".turn[data-spoken=true][data-turn=done]").last
+        expect(turn).to_contain_text(re.compile("Kitchen.*weather.*It is sunny", re.DOTALL))
+        living.button("Close the conversation").click()
+        printed = house.history()
+        assert re.search("Kitchen.*weather.*It is sunny.*transcription", printed, re.DOTALL), printed
 
         rooms = {"kitchen": kitchen, "living-room": living}
         kitchen.page.evaluate("buffers.length = 0")

@@ -12,8 +12,8 @@ from embody_mqtt.conversation.history import Turn, clear_history, history_path, 
 from embody_mqtt.conversation.history.book import CHARACTERS, Book
 from embody_mqtt.conversation.history.doings import Doings
 from embody_mqtt.conversation.history.saver import Saver
-from embody_mqtt.conversation.history.scribe import GAP, LOST, SILENT_SECONDS, UNTAKEN, Scribe
-from embody_mqtt.conversation.history.turn import CUT_OFF
+from embody_mqtt.conversation.history.scribe import GAP, SILENT_SECONDS, Scribe
+from embody_mqtt.conversation.history.turn import CUT_OFF, LOST, UNTAKEN
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.aside import AnyReply

@@ -8,7 +8,7 @@ from time import monotonic
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS, LOST_SECONDS
 from embody_mqtt.bus.membership import Membership
-from embody_mqtt.conversation.history.scribe import LOST, UNTAKEN
+from embody_mqtt.conversation.history.turn import LOST, UNTAKEN
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.messages import AGENT_GONE, Reply

@@ -71,6 +71,10 @@ class _Parser(MarkdownIt):
         state = StateCore(markdown, self, {})
         state.tokens = _CountedTokens(self._count)
         self.core.process(state)
+        for token in state.tokens:
+            # The page's policy blocks the inline style that aligns a column.
+            if style := token.attrs.pop("style", None):
+                token.attrs["data-align"] = str(style).removeprefix("text-align:")
         return str(self.renderer.render(state.tokens, self.options, state.env))
 
     def _count(self, steps: int = 1) -> None:

@@ -78,7 +78,7 @@ class TurnFeed:
                 self._rendered[turn.id] = turn.answer, html
                 if len(self._rendered) > 2 * self._recorder.limit:
                     del self._rendered[next(iter(self._rendered))]
-        return turn.model_dump(mode="json") | {"html": html}
+        return turn.model_dump(mode="json") | {"html": html, "in_doubt": turn.is_in_doubt}
 
     def _run(self) -> None:
         while True:

@@ -43,7 +43,7 @@ export function trim() {
 /** @param {{limit: number, turns: Turn[]}} served */
 function adopt(served) {
   /** @type {(turn: Turn) => Turn} */
-  const cutShort = (turn) => (isOpen(turn) ? { ...turn, state: "failed", error: MISSED } : turn);
+  const cutShort = (turn) => (isOpen(turn) ? { ...turn, state: "failed", error: MISSED, in_doubt: true } : turn);
   const own = served.limit ? [] : [...turns.values()].map(cutShort);
   turns.clear();
   for (const turn of [...own, ...served.turns]) turns.set(turn.id, turn);

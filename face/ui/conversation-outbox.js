@@ -70,7 +70,8 @@ export async function send({ id, at, text }) {
   awaited.add(id);
   tell();
   try {
-    await post("ask", { id, text });
+    // With `keep`, a relay that restarts in mid-answer still gets the whole of it.
+    await post("ask", { id, text, keep: true });
     setTimeout(() => fail(id, "This was sent, but no answer has come."), ACKNOWLEDGE_MS);
   } catch (error) {
     fail(id, reason(error));

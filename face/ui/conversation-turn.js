@@ -60,7 +60,8 @@ function answerOf({ html, answer }) {
 }
 
 /** @param {Turn} turn */
-function outcomeOf({ state, error, reason }) {
+function outcomeOf({ state, error, reason, in_doubt }) {
+  if (in_doubt) return `${error}\nIt may have been done all the same, so check before you ask again.`;
   if (state === "dropped") return `Not answered: ${reason ?? "no reason was given"}`;
   return state === "stopped" ? "Stopped" : state === "failed" ? (error ?? "The answer failed.") : "";
 }

@@ -41,7 +41,9 @@ function rowsFor(name, ids) {
 
 /** @param {Turn} turn @returns {Record<string, () => void>} */
 function actionsFor(turn) {
-  return turn.state === "failed" && turn.text && !access.viewOnly ? { Edit: () => edit(turn.text) } : {};
+  // An edited text is a new ask, so one that may have run would run twice.
+  const didFail = turn.state === "failed" && !turn.in_doubt;
+  return didFail && turn.text && !access.viewOnly ? { Edit: () => edit(turn.text) } : {};
 }
 
 function drawTurns() {

@@ -83,6 +83,8 @@ export interface Turn {
   html: string;
   state: "waiting" | "answering" | "done" | "failed" | "stopped" | "dropped";
   error: string | null;
+  /** It failed only in that no more was heard of it, so it may have run. */
+  in_doubt: boolean;
   reason: string | null;
   tools: string[];
   questions: { kind: Question["kind"]; text: string; answer: string | null }[];

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from embody_mqtt.bus.asking import ACKNOWLEDGE_SECONDS
 from embody_mqtt.conversation.history.book import Book
-from embody_mqtt.conversation.history.turn import CUT_OFF, Turn, TurnState
+from embody_mqtt.conversation.history.turn import CUT_OFF, LOST, UNTAKEN, Turn, TurnState
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.aside import AnyReply
 from embody_mqtt.protocol.commands import Ask, Hear, Stop
@@ -15,8 +15,6 @@ from embody_mqtt.protocol.node import Dropped, TurnNote
 from embody_mqtt.protocol.wire import fresh_id
 from embody_mqtt.speech.transcript import letters_of
 
-UNTAKEN = "No agent took the question. Is one connected?"
-LOST = "The connection was lost before the answer ended."
 # Stands where pieces of an answer were missed.
 GAP = " […] "
 # Longer than a slow step of the route, and than an agent holds its answer for a broker that is away.

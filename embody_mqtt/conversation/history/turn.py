@@ -3,10 +3,13 @@
 import re
 from enum import StrEnum
 
+from embody_mqtt.protocol.messages import AGENT_GONE
 from embody_mqtt.protocol.wire import Id, Message
 
 VERSION = 1
 CUT_OFF = "The history stopped being kept before the answer ended."
+UNTAKEN = "No agent took the question. Is one connected?"
+LOST = "The connection was lost before the answer ended."
 
 _VOICE_BLOCK = re.compile(r"<<<VOICE(.*?)(?:VOICE>>>|\Z)", re.DOTALL)
 _START_OF_A_MARK = re.compile(r"<{1,3}\Z|<<<V(?:O(?:IC?)?)?\Z")
@@ -59,6 +62,11 @@ class Turn(Message):
     @property
     def is_open(self) -> bool:
         return self.state in (TurnState.WAITING, TurnState.ANSWERING)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """It failed only in that we heard no more of it, so the agent may have done what was asked."""
+        return self.state is TurnState.FAILED and self.error in (CUT_OFF, LOST, UNTAKEN, AGENT_GONE)
 
     @property
     def characters(self) -> int:
