@@ -80,7 +80,7 @@ def site():
 def film(path, *, speech):
     """Two seconds that grow brighter."""
     with av.open(str(path), "w") as output:
-        video = output.add_stream("mpeg4", 10, width=64, height=48)
+        video = output.add_stream("mpeg4" if path.suffix == ".avi" else "libx264", 10, width=64, height=48)
         if speech:
             audio = output.add_stream("aac", 16000, layout="mono")
             frame = av.AudioFrame.from_ndarray(media.sound_of(SPEECH)[np.newaxis], "flt", "mono")

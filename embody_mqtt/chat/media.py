@@ -63,14 +63,20 @@ def frames_of(path: Path) -> list[File]:
             raise PayloadError(f"{path}: there is no video in it; send sound with /audio")
         stream = recording.streams.video[0]
         # Counted, because a browser's or a camera's recording may not state its length.
-        times = sorted(each.pts for each in recording.demux(stream) if each.pts is not None)
+        packets = [(each.pts, each.dts, each.is_keyframe) for each in recording.demux(stream)]
+        times = sorted(pts for pts, _, _ in packets if pts is not None)
+        keyframes = [(pts, dts) for pts, dts, is_keyframe in packets if is_keyframe and pts is not None]
         if not times or not stream.time_base:
             raise PayloadError(f"{path}: it has no frames with a time")
         _check_length(path, float((times[-1] - times[0]) * stream.time_base))
         found = []
         wanted = {times[len(times) * (2 * part + 1) // (2 * FRAMES)] for part in range(FRAMES)}
         for number, time in enumerate(sorted(wanted), 1):
-            recording.seek(time, stream=stream)
+            # A transport stream has no index, and would seek past the keyframe that this frame builds on.
+            start = max(
+                (pts if dts is None else dts for pts, dts in keyframes if pts <= time), default=times[0]
+            )
+            recording.seek(start, stream=stream)
             if frame := next((each for each in recording.decode(stream) if (each.pts or 0) >= time), None):
                 # A phone stores an upright video on its side.
                 image = frame.to_image().rotate(frame.rotation, expand=True)  # type: ignore[no-untyped-call]
