@@ -1,5 +1,6 @@
 """AWS's real SDK, with made-up credentials, against an endpoint on loopback."""
 
+import json
 import os
 import sys
 
@@ -25,7 +26,9 @@ def aws(monkeypatch, tmp_path):
     for name in [each for each in os.environ if each.startswith("AWS_")]:
         monkeypatch.delenv(name)
     with BedrockEndpoint() as endpoint:
+        endpoint.authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         for name, value in {
+            "AWS_CA_BUNDLE": tmp_path / "authority.pem",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": endpoint.url,
             "AWS_CONFIG_FILE": tmp_path / "aws-config",
@@ -73,6 +76,18 @@ def test_a_signed_request_holds_the_conversation_and_only_the_answer_comes_back(
             {"role": "user", "content": [{"text": "hello"}, image]},
         ],
     }
+
+
+def test_a_model_that_reads_them_gets_documents_and_sound(aws):
+    assert bedrock().takes_documents and not bedrock(model="meta.other").takes_documents
+    aws.replies = [says("Hi")]
+    pdf = Attachment(name="my.file.pdf", media_type="application/pdf", data="AAAA")
+    sound = Attachment(media_type="audio/mpeg", data="AAAA")
+    assert answer(bedrock(reads="document, sound"), documents=(pdf,), sounds=(sound,)) == "Hi"
+    assert aws.asked[0]["messages"][0]["content"][1:] == [
+        {"document": {"format": "pdf", "name": "Document 1", "source": {"bytes": "AAAA"}}},
+        {"audio": {"format": "mp3", "source": {"bytes": "AAAA"}}},
+    ]
 
 
 def test_a_lasting_failure_is_named_and_a_passing_one_is_tried_again(aws):
@@ -123,14 +138,12 @@ def test_embody_run_streams_stops_and_changes_a_file_once_approved(aws, mosquitt
     thought = [delta(reasoningContent=each) for each in ({"text": "h"}, {"text": "m"}, {"signature": "s"})]
     use = [*thought, delta(1, text="On it."), *calls("append_to_file", 2, path="list.md", content="- milk")]
     aws.replies = [SILENCE, [delta(text="Once upon"), SILENCE], *[[*use, end("tool_use")], says("Done.")] * 2]
-    env = {
-        "EMBODY_BRAIN_MODEL": MODEL,
-        "EMBODY_BRAIN_FILE_TOOLS": "true",
-        "EMBODY_BRAIN_FOLDER": str(note.parent),
-        "EMBODY_AGENT_ALLOW_APPROVE": "true",
-        "EMBODY_AGENT_TRUST_ANONYMOUS_BROKER": "true",
-    }
-    running = Serving("run", "--brain", "bedrock", "--only", "face", url=mosquitto.url, env=env)
+    config = tmp_path / "config.yaml"
+    config.write_text(
+        f"brain: {{name: bedrock, model: '{MODEL}', file_tools: true, folder: notes}}\n"
+        "agent: {allow_approve: true, trust_anonymous_broker: true}\n"
+    )
+    running = Serving("run", "--config", config, "--only", "face", url=mosquitto.url)
     with Spy(mosquitto.port) as spy, running:
         spy.wait_for_agent()
         silent = spy.ask("one")
@@ -148,7 +161,7 @@ def test_embody_run_streams_stops_and_changes_a_file_once_approved(aws, mosquitt
             assert question["text"] == "Add to the end of list.md:\n- milk"
             spy.send("cmd/answer", {"id": question["id"], "choice": choice})
             assert spy.answer(ask)["text"] == "On it.\n\nDone." and note.read_text() == text
-            spy.wait_json("snapshot", question=None)
+            wait_until(lambda: not json.loads(spy.latest("snapshot")).get("question"))
     assert note.with_name("list.md.bak").read_text() == "- eggs\n"
     *_, called, result = aws.asked[-1]["messages"]
     assert called["content"][0] == {"reasoningContent": {"reasoningText": {"text": "hm", "signature": "s"}}}

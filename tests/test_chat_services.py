@@ -207,3 +207,31 @@ def test_tools_are_off_by_default_and_a_cut_or_endless_call_writes_nothing(servi
     *_, called, result = service.asked[-1]["messages"]
     assert (called["reasoning_content"], called["tool_calls"][0]["extra_content"]) == ("hm", 1)
     assert "not a whole JSON object" in result["content"] and not (tmp_path / "a.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "takes"),
+    [
+        ("openai", {}, (True, False)),
+        ("openai", {"model": "some-audio"}, (False, True)),
+        ("openai", {"base_url": "http://127.0.0.1:9"}, (False, False)),
+        ("openai", {"reads": []}, (False, False)),
+        ("gemini-api", {}, (False, True)),
+        ("anthropic", {}, (False, False)),
+    ],
+)
+def test_only_a_model_known_to_read_them_takes_documents_and_sound(name, settings, takes):
+    made = open_brain(name, config_for(None, brain=settings))
+    assert (made.takes_documents, made.takes_sound) == takes
+
+
+def test_a_document_and_a_sound_reach_the_model(mosquitto, service):
+    service.responses = [stream("Hi")]
+    pdf = {"name": "a.pdf", "media_type": "application/pdf", "data": "AAAA"}
+    with brain(mosquitto, "openai", base_url=service.url, model="small", reads="document, sound") as spy:
+        ask = spy.ask("look", attachments=[pdf, {"media_type": "audio/wav", "data": "BBBB"}])
+        assert spy.answer(ask)["text"] == "Hi"
+    assert service.asked[0]["messages"][-1]["content"][1:] == [
+        {"type": "file", "file": {"filename": "a.pdf", "file_data": "data:application/pdf;base64,AAAA"}},
+        {"type": "input_audio", "input_audio": {"data": "BBBB", "format": "wav"}},
+    ]

@@ -37,6 +37,10 @@ def folder(tmp_path):
     return tmp_path / "notes"
 
 
+def names(folder):
+    return [each.name for each in folder.iterdir()]
+
+
 def run(folder, tool, person=None, *, may_ask=True, stopped=None, **arguments):
     person = person or Person()
     tools = FileTools(config_for(None, brain={"folder": folder}, agent={"allow_approve": may_ask}))
@@ -50,7 +54,7 @@ def test_a_new_file_needs_no_approval_unless_it_is_python(folder):
     assert run(folder, "create_file", may_ask=False, path="x/../y/a.md") == "Created y/a.md."
     assert (folder / "y/a.md").read_text() == "new"
     assert "allow_approve" in run(folder, "create_file", may_ask=False, path="extensions/a.py")
-    assert os.listdir(folder) == ["y"]
+    assert names(folder) == ["y"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,7 @@ def test_without_an_approval_nothing_changes(folder):
     assert "did not approve" in run(folder, "create_file", Person(lambda: False))
     assert "allow_approve" in run(folder, "create_file", may_ask=False)
     assert "Nothing" in run(folder, "create_file", Person(lambda: stopped.set() or True), stopped=stopped)
-    assert os.listdir(folder) == ["a.md"] and (folder / "a.md").read_text() == "old"
+    assert names(folder) == ["a.md"] and (folder / "a.md").read_text() == "old"
 
 
 def test_no_path_leads_out_of_the_folder(folder, tmp_path):
@@ -116,7 +120,7 @@ def test_no_path_leads_out_of_the_folder(folder, tmp_path):
         return True
 
     assert "Nothing was written" in run(folder, "append_to_file", Person(swap), path="hard")
-    assert os.listdir(outside) == ["a.md"] and (outside / "a.md").read_text() == "old"
+    assert names(outside) == ["a.md"] and (outside / "a.md").read_text() == "old"
 
 
 def test_an_edit_made_while_the_question_is_open_is_kept(folder):
@@ -150,7 +154,7 @@ def test_bad_input_is_named_and_nobody_is_asked(folder):
         ("delete_file", {}, "no such tool"),
     ]:
         assert said in run(folder, tool, person, **arguments)
-    assert not person.questions and len(os.listdir(folder)) == 4
+    assert not person.questions and len(names(folder)) == 4
 
 
 @pytest.mark.parametrize(("name", "said"), [(None, "needs brain.folder"), ("missing", "is not a folder")])

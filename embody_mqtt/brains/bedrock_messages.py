@@ -40,7 +40,7 @@ _BAD_ENDS = {
 
 
 def body(system: str, request: Request, rounds: Sequence[Round], tools: Mapping[str, Tool]) -> Json:
-    attachments = request.images
+    attachments = (*request.images, *request.documents, *request.sounds)
     said: list[tuple[str, list[Json]]] = [
         *((each.role, [{"text": each.content}]) for each in request.history if each.content.strip()),
         ("user", [{"text": request.text}, *(_block(each, n) for n, each in enumerate(attachments, 1))]),

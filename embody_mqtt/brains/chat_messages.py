@@ -15,7 +15,7 @@ _SOUND_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3",
 
 
 def messages(system: str, request: Request, rounds: Sequence[Round]) -> list[Json]:
-    parts = [_part(each) for each in request.images]
+    parts = [_part(each) for each in (*request.images, *request.documents, *request.sounds)]
     content = [{"type": "text", "text": request.text}, *parts] if parts else request.text
     return [
         {"role": "system", "content": system},

@@ -1,4 +1,4 @@
-"""Reads what a chat service sends: the words of an answer and its tool calls, or its reason for giving none."""
+"""Reads what a chat service sends: an answer's words and tool calls, or its reason for giving none."""
 
 import json
 import re

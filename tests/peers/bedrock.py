@@ -1,11 +1,14 @@
 """Stands in for Bedrock on loopback. It plays back replies in AWS's binary event stream."""
 
 import json
+import ssl
 import struct
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from zlib import crc32
+
+import trustme
 
 # In a reply, it keeps the server silent until the client hangs up or the test ends.
 SILENCE = object()
@@ -49,7 +52,11 @@ class BedrockEndpoint(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        # The SDK sends a bearer token only over TLS.
+        self.authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        self.authority.issue_cert("127.0.0.1").configure_cert(context)
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = f"https://127.0.0.1:{self.server_port}"
         self.replies, self.asked, self.heads = [], [], []
         self.was_hung_up_on, self.has_ended = threading.Event(), threading.Event()
 
@@ -70,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(OSError):
             super().handle()
 
     def do_POST(self):
@@ -97,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, chunks):
         for chunk in [*chunks, b""]:
             if chunk is SILENCE:
-                with suppress(ConnectionError):
+                with suppress(OSError):
                     self.rfile.read()
                 self.server.was_hung_up_on.set()
                 return
