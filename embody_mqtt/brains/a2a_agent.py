@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from base64 import b64decode
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
 from embody_mqtt.brains.brain import Request
@@ -143,11 +144,12 @@ class A2aAgent(RemoteAgent):
             context_id=task.context_id or self._context_id,
         )
         events = client.send_message(SendMessageRequest(message=message))
-        async for event in events:
-            task.apply(event)
-            # An agent may keep the stream open while its task is paused.
-            if not task.is_running:
-                return
+        async with aclosing(cast(AsyncGenerator[object], events)):
+            async for event in events:
+                task.apply(event)
+                # An agent may keep the stream open while its task is paused.
+                if not task.is_running:
+                    return
         if not task.id:
             raise self._error("sent no answer")
         while task.is_running:
