@@ -1,4 +1,7 @@
-"""How soon speech starts, beside wyoming-piper, and how soon it stops: python -m benchmarks.speaking"""
+"""How soon speech starts, beside wyoming-piper and Kokoro, and how soon it stops.
+
+Run it with: python -m benchmarks.speaking
+"""
 
 import argparse
 import statistics
@@ -41,17 +44,37 @@ OPENINGS = (
 )
 ROUNDS = 15
 ROUNDS_AN_OPENING = 5
+# Where scripts/test keeps it.
+KOKORO_VOICE = Path(__file__).parents[1] / ".cache/models/kokoro-voices/af_heart.bin"
+
+
+def loaded(provider: str, voice: str) -> FallbackTts:
+    tts = FallbackTts(Voice(provider=provider, voice_id=voice, fallback=(), timeout=60), print, lambda: None)
+    tts.load()
+    return tts
+
+
+def first_audio(tts: FallbackTts, text: str) -> float:
+    """It lets the sentence finish, so that no work is left over for the next trial."""
+    began = time.perf_counter()
+    reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=text, final=True))
+    return [time.perf_counter() for _ in tts.speak(verbalize(reading.sentences[0], "en"))][0] - began  # noqa: RUF015
+
+
+def measure_kokoro(rounds: int) -> None:
+    engines = {"piper": loaded("piper", VOICE), "kokoro": loaded("kokoro", str(KOKORO_VOICE))}
+    times = []
+    for text in OPENINGS:
+        trials = {name: partial(first_audio, tts, text) for name, tts in engines.items()}
+        piper, kokoro = interleaved_medians(trials, rounds, rest=0.3).values()
+        print(f"{kokoro * 1e3:4.0f} ms with Kokoro, {piper * 1e3:4.0f} ms with Piper: {text}")
+        times.append((piper, kokoro))
+    piper, kokoro = (statistics.median(side) * 1e3 for side in zip(*times, strict=True))
+    print(f"first audio: Kokoro {kokoro:.0f} ms, Piper {piper:.0f} ms; {kokoro / piper:.1f} times as long")
 
 
 def measure_start(card: Scorecard, rounds: int) -> None:
-    tts = FallbackTts(Voice(provider="piper", voice_id=VOICE, fallback=()), print, lambda: None)
-    tts.load()
-
-    def ours(text: str) -> float:
-        began = time.perf_counter()
-        reading = ReplyReader(block=False).read(Reply(id="a", seq=1, text=text, final=True))
-        return [time.perf_counter() for _ in tts.speak(verbalize(reading.sentences[0], "en"))][0] - began  # noqa: RUF015
-
+    ours = partial(first_audio, loaded("piper", VOICE))
     times = []
     with wyoming_piper() as theirs:
         theirs(OPENINGS[0])
@@ -102,6 +125,7 @@ def main() -> int:
     rounds = parser.parse_args().rounds
     card = Scorecard()
     measure_start(card, rounds or ROUNDS_AN_OPENING)
+    measure_kokoro(rounds or ROUNDS_AN_OPENING)
     measure_stop(card, rounds or ROUNDS)
     return card.exit_code
 

@@ -84,15 +84,15 @@ def _hearing(config: Config) -> Finding:
 
 
 def _speaking(config: Config) -> Iterator[Finding]:
-    from embody_mqtt.engines.tts.fallback import choices, open_engine
+    from embody_mqtt.engines.tts.fallback import DOWNLOADED, choices, open_engine
 
     for choice in choices(config.voice, None):
         try:
-            # To open Piper would download its voice.
-            if choice.provider != "piper":
+            if choice.provider not in DOWNLOADED:
                 open_engine(choice)
             elif not find_spec("piper"):
-                raise EngineError("it is missing; install the extra `piper`")
+                # Kokoro takes its phonemes from Piper.
+                raise EngineError(f"it is missing; install the extra `{choice.provider}`")
         except Exception as error:  # An engine may be anyone's.
             level = failure if choice.provider == config.voice.provider else advice
             yield level(f"{choice.provider} cannot speak: {error}", "Correct that, or change voice.provider.")

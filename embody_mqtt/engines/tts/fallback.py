@@ -20,12 +20,15 @@ log = logging.getLogger(__name__)
 ENTRY_POINTS = "embody_mqtt.tts"
 _BUILT_IN = {
     "piper": "piper:Piper",
+    "kokoro": "kokoro:Kokoro",
     "system": "system:SystemVoice",
     "elevenlabs": "services:ElevenLabs",
     "edge": "services:Edge",
     "openai": "services:OpenAi",
 }
-_OFFLINE = ("piper", "system")
+# These download a model when they are opened. Each has an extra of its own name.
+DOWNLOADED = ("piper", "kokoro")
+_OFFLINE = (*DOWNLOADED, "system")
 # How long an engine that failed is left alone.
 _REST_SECONDS = 60
 _POLL_SECONDS = 0.01
@@ -44,7 +47,7 @@ def open_engine(choice: Choice) -> Engine:
     try:
         engine: Engine = known[choice.provider].load()(choice)
     except ModuleNotFoundError as error:
-        extra = "piper" if choice.provider == "piper" else "voice"
+        extra = choice.provider if choice.provider in DOWNLOADED else "voice"
         raise EngineError(f"{error.name} is missing; install the extra `{extra}`") from None
     return engine
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from embody_mqtt.audio.samples import Audio
 from embody_mqtt.config import cache_folder
 from embody_mqtt.config.defaults import default_voices
 from embody_mqtt.engines.tts.engine import Choice
+from embody_mqtt.engines.tts.phonemes import as_one_sentence
 from embody_mqtt.engines.tts.piper_model import StagedModel, Tensors
 from embody_mqtt.engines.tts.visemes import timed_visemes, with_visemes
 from embody_mqtt.errors import EngineError
@@ -23,8 +23,6 @@ _REPOSITORY = "rhasspy/piper-voices"
 _NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
 _VOICES = default_voices("piper")
 _PEAK = 0.7
-# The phonemizer keeps its language and its results in globals, and rooms speak at once.
-_phonemizing = threading.Lock()
 
 
 def voice_file(voice: str, suffix: str = "") -> Path:
@@ -62,15 +60,7 @@ class Piper:
             yield from with_visemes(pieces, visemes)
 
     def phonemes(self, text: str) -> list[str]:
-        """As one sentence. Piper would end one at any dot, as after "Dr."."""
-        with _phonemizing:
-            pieces = self._phonetics.phonemize(text)
-        phonemes: list[str] = []
-        for piece in filter(None, pieces):
-            if phonemes[-1:] == ["."]:
-                phonemes.pop()
-            phonemes += [" ", *piece] if phonemes else piece
-        return phonemes
+        return as_one_sentence(self._phonetics.phonemize, text)
 
     def inputs(self, ids: list[int]) -> Tensors:
         config = self._config
