@@ -39,8 +39,10 @@ def talk_unhurried(sound: SoundServer, samples: np.ndarray) -> None:
     subprocess.run([*argv, "--latency-msec=500"], input=samples.tobytes(), env=env, check=True)
 
 
-def main() -> int:
-    waiting = {"node": {"id": "den"}, "persona": {"wake_word": "hey jarvis"}, "wakeword": {"enabled": True}}
+def measure(engine: str) -> tuple[float, float]:
+    """The share of a core, with the server at rest and with it hurried."""
+    wakeword = {"enabled": True, "engine": engine}
+    waiting = {"node": {"id": "den"}, "persona": {"wake_word": "hey jarvis"}, "wakeword": wakeword}
     with (
         tempfile.TemporaryDirectory() as folder,
         Broker.mosquitto(Path(folder)) as broker,
@@ -55,9 +57,19 @@ def main() -> int:
         # A node that had gone deaf would be cheap too.
         sound.say(clip("hey_jarvis"))
         spy.wait_json("event", event_type="wake")
+    return share, hurried
+
+
+def main() -> int:
+    share, hurried = measure("microwakeword")
+    open_share, open_hurried = measure("openwakeword")
     card = Scorecard()
     card.at_most("waiting for the wake word, % of a core", share, 3)
     print(f"the same while another program holds the server at 10 ms of latency: {hurried:.1f}")
+    print(
+        f"with openWakeWord, whose bundled models are CC BY-NC-SA 4.0: {open_share:.1f}, "
+        f"or {open_share / share:.1f} times as much; at 10 ms of latency: {open_hurried:.1f}"
+    )
     return card.exit_code
 
 

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from embody_mqtt.config.fields import File, Section, beside_the_file
-from embody_mqtt.protocol.wire import Label
+from embody_mqtt.protocol.wire import Label, Word
 
 
 class VoiceInput(Section):
@@ -41,7 +42,9 @@ class VoiceInput(Section):
 
 class Wakeword(Section):
     enabled: bool = False
-    # The JSON file of a microWakeWord model.
+    # Whose bundled models are used.
+    engine: Word[Literal["microwakeword", "openwakeword"]] = "microwakeword"
+    # The JSON file of a microWakeWord model, or the .tflite or .onnx file of an openWakeWord model.
     model: File | None = None
     # In place of the model's own.
     cutoff: float | None = Field(default=None, gt=0, lt=1)

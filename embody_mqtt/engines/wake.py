@@ -1,8 +1,8 @@
-"""Hears the wake word, with a microWakeWord model."""
+"""Hears the wake word, with a microWakeWord or an openWakeWord model."""
 
-import json
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from embody_mqtt.engines.packages import folder_of
 from embody_mqtt.errors import EngineError
 from embody_mqtt.speech.transcript import words_of
 
-_BUNDLED = ("alexa", "hey_jarvis", "hey_mycroft", "okay_nabu")
+_SHARED_PHRASES = ("alexa", "hey_jarvis", "hey_mycroft", "okay_nabu")
+_BUNDLED = {"microwakeword": _SHARED_PHRASES, "openwakeword": (*_SHARED_PHRASES, "hey_rhasspy")}
 # A model goes on firing for a moment after its phrase.
 _REST_SAMPLES = RATE * 3 // 2
 # 80 ms of 16-bit sound. Much of the model's cost is in starting on cold caches, so it runs in batches.
@@ -22,9 +23,12 @@ _BATCH_BYTES = 2560
 def wake_model_of(config: Config) -> Path | None:
     """The user's own, or the bundled one that knows the phrase. Raises EngineError."""
     name = "_".join(words_of(config.persona.wake_word))
+    settings = config.wakeword
     # The bundled models know their phrases only as English speakers say them.
-    if config.wakeword.model or name not in _BUNDLED or not config.persona.wake_word.isascii():
-        return config.wakeword.model
+    if settings.model or name not in _BUNDLED[settings.engine] or not config.persona.wake_word.isascii():
+        return settings.model
+    if settings.engine == "openwakeword":
+        return folder_of("pyopen_wakeword", "openwakeword") / "models" / f"{name}.tflite"
     return folder_of("pymicro_wakeword") / "models" / f"{name}.json"
 
 
@@ -62,22 +66,33 @@ class WakeDetector:
         return False
 
 
+class _Model(Protocol):
+    def reset(self) -> None: ...
+    def hears(self, pcm: bytes) -> bool: ...
+
+
+def _open_model(path: Path, cutoff: float | None) -> _Model:
+    is_open = path.suffix.lower() in (".tflite", ".onnx")
+    try:
+        if is_open:
+            from embody_mqtt.engines.wake_open import OpenModel
+
+            return OpenModel(path, cutoff)
+        from embody_mqtt.engines.wake_micro import MicroModel
+
+        return MicroModel(path, cutoff)
+    except ModuleNotFoundError as error:
+        extra = "openwakeword" if is_open else "voice"
+        raise EngineError(f"{error.name} is missing; install the extra `{extra}`") from None
+
+
 class _Ear:
     def __init__(self, path: Path, cutoff: float | None) -> None:
-        from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures
-
-        try:
-            _check_model(path)
-            self._model = MicroWakeWord.from_config(path)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise EngineError(f"{path} is not the JSON file of a microWakeWord model: {error}") from None
-        self._model.probability_cutoff = cutoff or self._model.probability_cutoff
-        self._features = MicroWakeWordFeatures()
+        self._model = _open_model(path, cutoff)
         self._waiting = b""
 
     def reset(self) -> None:
         self._model.reset()
-        self._features.reset()
         self._waiting = b""
 
     def hears(self, samples: Samples) -> bool:
@@ -85,13 +100,4 @@ class _Ear:
         if len(self._waiting) < _BATCH_BYTES:
             return False
         batch, self._waiting = self._waiting, b""
-        # Every step must reach the model, which keeps a state.
-        verdicts = [self._model.process_streaming(step) for step in self._features.process_streaming(batch)]
-        return any(verdicts)
-
-
-def _check_model(path: Path) -> None:
-    """TensorFlow Lite crashes the process on a file that is missing or of another kind."""
-    weights = path.parent / json.loads(path.read_bytes())["model"]
-    if weights.read_bytes()[4:8] != b"TFL3":
-        raise ValueError(f"{weights.name} is not a TensorFlow Lite file")
+        return self._model.hears(batch)
