@@ -1,8 +1,18 @@
 """The `a2a` brain, against a server made with A2A's SDK."""
 
+import asyncio
+import threading
+from contextlib import suppress
+from types import SimpleNamespace
+
 import pytest
+from a2a.client.base_client import BaseClient
 
 from embody_mqtt.brains import runner
+from embody_mqtt.brains.brain import Request
+from embody_mqtt.brains.catalogue import open_brain
+from embody_mqtt.config import Config
+from embody_mqtt.errors import BrainError
 from tests.peers.a2a_agent import A2aAgent
 from tests.peers.embody import Serving
 from tests.peers.remote_agents import KEY, PICTURE, as_brain, question, reply, said, served
@@ -72,6 +82,24 @@ def test_tasks_that_end_otherwise(mosquitto, monkeypatch):
         monkeypatch.setattr(runner, "_QUESTION_SECONDS", 0.05)
         assert "no answer to its question" in spy.answer(spy.ask("book"))["error"]
         wait_until(is_cancelled, 30)
+
+
+def test_a_stop_does_not_break_a_cancel_that_is_under_way(monkeypatch):
+    agent, stopped, cancel = A2aAgent(), threading.Event(), BaseClient.cancel_task
+
+    async def cancel_after_a_stop(*arguments):
+        stopped.set()
+        # Long enough for the brain to notice the stop.
+        await asyncio.sleep(0.2)
+        return await cancel(*arguments)
+
+    monkeypatch.setattr(BaseClient, "cancel_task", cancel_after_a_stop)
+    nobody = SimpleNamespace(ask_question=lambda _id, _text, _choices, hear: hear(""))
+    with served(agent.app) as url:
+        brain = open_brain("a2a", Config.model_validate({"brain": {"base_url": url, "api_key": KEY}}))
+        with suppress(BrainError):
+            list(brain.answer(Request("book", (), (), stopped, nobody)))
+        wait_until(lambda: agent.cancelled == [agent.heard[0].task_id])
 
 
 @pytest.mark.slow

@@ -47,9 +47,12 @@ class A2aAgent(RemoteAgent):
             try:
                 await asyncio.shield(talking)
             finally:
-                await _wind_up(client, task, talking)
-                if task.context_id:
-                    self._context_id, self._told = task.context_id, turn.request.whereabouts
+                winding_up = asyncio.ensure_future(self._wind_up(client, task, talking, turn.request))
+                try:
+                    await asyncio.shield(winding_up)
+                finally:
+                    # The stop may come only now, and must not keep the cancel from the agent.
+                    await winding_up
         except A2AError as error:
             cause = error.__cause__
             if isinstance(cause, httpx.HTTPStatusError):
@@ -156,20 +159,23 @@ class A2aAgent(RemoteAgent):
             await asyncio.sleep(_POLL_SECONDS)
             task.catch_up(await client.get_task(GetTaskRequest(id=task.id)))
 
+    async def _wind_up(
+        self, client: "Client", task: "FollowedTask", talking: asyncio.Future[None], request: Request
+    ) -> None:
+        """A task outlives its connection, so one that nobody follows any more must be cancelled."""
+        from a2a.types import CancelTaskRequest
 
-async def _wind_up(client: "Client", task: "FollowedTask", talking: asyncio.Future[None]) -> None:
-    """A task outlives its connection, so one that nobody follows any more must be cancelled."""
-    from a2a.types import CancelTaskRequest
-
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_CANCEL_SECONDS):
-            while not (task.id or talking.done()):
-                await asyncio.wait([talking], timeout=_POLL_SECONDS)
-    talking.cancel()
-    await asyncio.gather(talking, return_exceptions=True)
-    if task.id and task.is_open:
-        try:
-            await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=task.id)), _CANCEL_SECONDS)
-        except Exception as error:
-            # The turn's own outcome matters more.
-            log.warning("the a2a agent did not cancel its task (%s)", type(error).__name__)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CANCEL_SECONDS):
+                while not (task.id or talking.done()):
+                    await asyncio.wait([talking], timeout=_POLL_SECONDS)
+        talking.cancel()
+        await asyncio.gather(talking, return_exceptions=True)
+        if task.context_id:
+            self._context_id, self._told = task.context_id, request.whereabouts
+        if task.id and task.is_open:
+            try:
+                await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=task.id)), _CANCEL_SECONDS)
+            except Exception as error:
+                # The turn's own outcome matters more.
+                log.warning("the a2a agent did not cancel its task (%s)", type(error).__name__)
