@@ -1,0 +1,1 @@
+"""`embody setup`: from nothing to a spoken answer."""
