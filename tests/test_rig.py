@@ -195,7 +195,8 @@ def test_a_theme_recolours_the_drawings_of_another_head(page):
 
 
 def test_the_manuals_examples_load(page):
-    theme, folder = re.findall(r"```json(.*?)```", (FACE.parent / "docs/themes.md").read_text(), re.DOTALL)
+    manual = (FACE.parent / "docs/characters.md").read_text()
+    _pet, theme, folder = re.findall(r"```json(.*?)```", manual, re.DOTALL)
     assert "#e4eefc" in json.dumps(load(page, theme)["art"]["head"])
     fox = json.loads((FACE / "characters/fox/character.json").read_text())
     assert json.loads(folder) | {"colors": fox["colors"], "particles": fox["particles"]} == fox
