@@ -10,8 +10,8 @@ from embody_mqtt.cli.options import ConfigPath, chosen
 
 # In the order of the help. Each is the function, or the group, of that name in the module of that name.
 _COMMANDS = (
-    *("run", "demo", "status", "watch", "history", "ask", "say", "stop", "mood", "transcribe", "record"),
-    *("replay", "kiosk", "hook", "doctor", "chat", "install", "uninstall", "config", "broker"),
+    *("setup", "run", "demo", "status", "watch", "history", "ask", "say", "stop", "mood", "transcribe"),
+    *("record", "replay", "kiosk", "hook", "doctor", "chat", "install", "uninstall", "config", "broker"),
 )
 _OTHER_MODULES = {"uninstall": "install"}
 
