@@ -49,8 +49,11 @@ class Screen {
 
   void draw_ringing(Display &display, const Timer &timer, uint32_t now) const {
     const bool is_lit = now / 500 % 2;
-    display.filled_rectangle(0, height_ / 2 - row_ * 3 / 2, width_, row_ * 5 / 2, is_lit ? RINGING : Color(0x502010));
-    display.print(width_ / 2, height_ / 2 - row_ / 4, font_, is_lit ? Color::BLACK : Color::WHITE, TextAlign::CENTER, wrap(timer.name, 1).rows[0].c_str());
+    const Color band = is_lit ? RINGING : Color(0x502010);
+    display.filled_rectangle(0, height_ / 2 - row_ * 3 / 2, width_, row_ * 5 / 2, band);
+    // The font blends its edges with the background that it is given, which is black by default.
+    display.print(width_ / 2, height_ / 2 - row_ / 4, font_, is_lit ? Color::BLACK : Color::WHITE, TextAlign::CENTER,
+                  wrap(timer.name, 1).rows[0].c_str(), band);
     display.print(width_ / 2, height_, font_, RINGING, TextAlign::BOTTOM_CENTER, "any button stops it");
   }
 
