@@ -1,8 +1,10 @@
 """Takes the manual's screenshots of the stick's PC build: python -m scripts.draw_companion"""
 
+import json
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,6 +43,16 @@ def pictures(screen: str, expressions: list[Expression]) -> Iterator[Image.Image
                 spy.send("cmd/expression", name)
                 yield shot()
             spy.send("cmd/expression", "idle")
+            spy.send("cmd/mood", "neutral")
+            spy.send("cmd/state", {"state": "idle"})
+            now = int(time.time())
+            stick.set_clock(now)
+            for state, left in (("running", 272), ("ringing", 0)):
+                ends = datetime.fromtimestamp(now + left, UTC).isoformat(timespec="milliseconds")
+                timer = {"id": "t", "kind": "timer", "name": "pasta", "state": state, "ends": ends}
+                spy.send("timers", json.dumps([timer]))
+                yield shot()
+            spy.send("timers", "[]")
             for state, label in (
                 ("working", "searching the web…"),
                 ("error", "검색 café and a very long line of text"),
@@ -55,7 +67,10 @@ def pictures(screen: str, expressions: list[Expression]) -> Iterator[Image.Image
 
 
 def main() -> None:
-    shots = [*pictures("plus", list(Expression)), *pictures("stickc", [*Expression][:1] + [*Expression][6:9])]
+    shots = [
+        *pictures("plus", list(Expression)),
+        *pictures("stickc", [*Expression][:1] + [*Expression][6:11]),
+    ]
     sheet = Image.new("RGB", (COLUMNS * CELL[0], -(-len(shots) // COLUMNS) * CELL[1]), "#30343f")
     for place, shot in enumerate(shots):
         column, row = place % COLUMNS, place // COLUMNS
