@@ -34,8 +34,14 @@ def _connect(dialogue: Dialogue, file: ConfigFile, home: HermesHome) -> None:
         config_path=_for_the_plugin(file),
         may_disable_embodiment=lambda: dialogue.confirm(question, default=True),
     )
-    dialogue.carry_out(plan)
-    dialogue.tell("Hermes is connected.")
+    for step in plan.steps:
+        step.apply()
+    if plan.steps:
+        dialogue.tell("Installed the plugin in Hermes. `embody uninstall hermes` takes it out again.")
+    else:
+        dialogue.tell("Its plugin is up to date.")
+    for note in plan.notes:
+        dialogue.tell(note)
     theirs = load_config(home.plugin_config) if home.plugin_config.exists() else file.load()
     if refusal := why_no_asks(theirs):
         dialogue.fail(sentence(refusal))

@@ -12,13 +12,14 @@ _ROLES = {"output": ("speaker", "audio", "device"), "input": ("microphone", "voi
 
 
 def choose_another(dialogue: Dialogue, file: ConfigFile, kind: Kind) -> bool:
-    """Returns whether one was chosen."""
+    """Returns whether to try again."""
     noun, section, key = _ROLES[kind]
     names: list[str] = []
     with suppress(AudioError):
         # A sound server holds the cards, so its names are the ones that work. A monitor is no microphone.
         names = [each for each in server_devices(kind) if not each.endswith(".monitor")] or list_devices(kind)
-    index = dialogue.choose(f"Try another {noun}?", ["No, go on", *names]) if names else 0
-    if index:
-        file.set(is_secret=False, **{section: {key: names[index - 1]}})
-    return bool(index)
+    options = ["No, go on", f"Yes, with the same {noun}", *(f"Yes, with {name}" for name in names)]
+    index = dialogue.choose("Try again?", options)
+    if index > 1:
+        file.set(is_secret=False, **{section: {key: names[index - 2]}})
+    return index > 0

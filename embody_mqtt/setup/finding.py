@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from zeroconf import Error, InterfaceChoice, IPVersion, ServiceBrowser, Zeroconf
+from zeroconf import DNSQuestionType, Error, InterfaceChoice, IPVersion, ServiceBrowser, Zeroconf
 
 from embody_mqtt.config.mqtt import PLAIN_PORT
 from embody_mqtt.doctor.broker import is_listening
@@ -12,6 +12,8 @@ from embody_mqtt.doctor.broker import is_listening
 BROKER_SERVICE = "_mqtt._tcp.local."
 HOME_SERVICE = "_home-assistant._tcp.local."
 _HERE = "127.0.0.1"
+# An answer to us alone may go to another program that shares the port, such as Avahi.
+_TO_ALL = DNSQuestionType.QM
 
 
 class Search(NamedTuple):
@@ -19,7 +21,7 @@ class Search(NamedTuple):
     home_port: int = 8123
     # The addresses of the interfaces to listen on. None is all of them.
     interfaces: list[str] | None = None
-    seconds: float = 1.5
+    seconds: float = 2
 
 
 class Found(NamedTuple):
@@ -48,10 +50,10 @@ def _announced(search: Search) -> dict[str, str]:
         suppress(OSError, RuntimeError, Error),
         Zeroconf(search.interfaces or InterfaceChoice.All) as zeroconf,
     ):
-        with ServiceBrowser(zeroconf, [BROKER_SERVICE, HOME_SERVICE], [note]):
+        with ServiceBrowser(zeroconf, [BROKER_SERVICE, HOME_SERVICE], [note], question_type=_TO_ALL):
             time.sleep(search.seconds)
         for kind, name in dict(seen).items():
-            info = zeroconf.get_service_info(kind, name, 1000)
+            info = zeroconf.get_service_info(kind, name, 1000, _TO_ALL)
             if info and (addresses := info.parsed_addresses(IPVersion.V4Only)):
                 is_https = (info.properties.get(b"internal_url") or b"").startswith(b"https:")
                 scheme = "mqtt" if kind == BROKER_SERVICE else "https" if is_https else "http"

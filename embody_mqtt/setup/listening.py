@@ -54,7 +54,7 @@ def try_microphone(dialogue: Dialogue, file: ConfigFile) -> bool:
         fault = next((each for each in findings[:2] if each.level is not Level.OK), None)
         if not (fault and dialogue.is_interactive):
             break
-        dialogue.tell(sentence(fault.text))
+        dialogue.tell(f"{sentence(fault.text)} If you try again, speak while it listens.")
         if not choose_another(dialogue, file, "input"):
             break
     dialogue.report(findings)

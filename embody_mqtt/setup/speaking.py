@@ -62,7 +62,7 @@ def choose_voice(dialogue: Dialogue, file: ConfigFile, inherited: str | None) ->
             options["piper"] = f"Piper, which {_privacy('piper')}"
         if inherited:
             options |= theirs
-        options["system"] = f"The system's own, which sounds robotic, and {_privacy('system')}"
+        options["system"] = f"The system's own, which {_privacy('system')}, but sounds robotic"
         if inherited != "edge":
             options["edge"] = f"Edge, which {_privacy('edge')}"
         provider = list(options)[dialogue.choose("Which voice?", list(options.values()))]
