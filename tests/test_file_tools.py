@@ -27,7 +27,7 @@ class Person:
         self.running.remove(call_id)
 
     def ask_approval(self, call_id, command, decide):
-        self.questions.append(command)
+        self.questions.append(command.text)
         decide(self.decision())
 
 
@@ -129,12 +129,20 @@ def test_an_edit_made_while_the_question_is_open_is_kept(folder):
     assert (folder / "a.md").read_text() == "mine\nnew\n"
 
 
-def test_only_a_note_may_be_approved_unseen(folder):
-    person, long = Person(), "word " * 1000
-    for name in ("a.md", "a.sh"):
-        (folder / name).touch()
-        run(folder, "append_to_file", person, path=name, content=long)
-    assert "5,000 characters" in person.questions[0] and long.strip() in person.questions[1]
+@pytest.mark.parametrize("content", ["word " * 1000, "a\u202eb", "a" + "\n" * 9 + "b", "sk-" + "a1" * 20])
+def test_a_change_that_cannot_be_shown_is_refused(folder, content):
+    person = Person()
+    (folder / "a.md").touch()
+    assert "cannot be shown" in run(folder, "append_to_file", person, content=content)
+    assert not person.questions and names(folder) == ["a.md"] and not (folder / "a.md").read_text()
+
+
+@pytest.mark.parametrize("content", ["***Milk***, and so on...", "word " * 700 + "end"])
+def test_an_approval_shows_the_whole_text(folder, content):
+    person = Person()
+    (folder / "a.md").touch()
+    assert "Changed" in run(folder, "append_to_file", person, content=content)
+    assert person.questions == [f"Add to the end of a.md:\n{content}"]
 
 
 def test_bad_input_is_named_and_nobody_is_asked(folder):
@@ -162,3 +170,10 @@ def test_the_tools_need_a_folder(tmp_path, name, said):
     config = config_for(None, brain={"file_tools": True, "folder": name and tmp_path / name})
     with pytest.raises(BrainError, match=said):
         open_brain("ollama", config).check()
+
+
+def test_a_backup_is_not_written_through_a_link(folder, tmp_path):
+    (folder / "a.md").write_text("old\n")
+    (folder / "a.md.bak").symlink_to(tmp_path / "outside")
+    assert "Changed" in run(folder, "append_to_file")
+    assert not (tmp_path / "outside").exists() and (folder / "a.md.bak").read_text() == "old\n"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from embody_mqtt.agent.approvals import Display
 from embody_mqtt.agent.wording import PROMPT_PREFIX, with_past
 from embody_mqtt.protocol.commands import Attachment, Utterance
 
@@ -19,7 +20,7 @@ class Progress(Protocol):
 
     def start_tool(self, call_id: str, name: str) -> None: ...
     def end_tool(self, call_id: str) -> None: ...
-    def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+    def ask_approval(self, call_id: str, command: str | Display, decide: Callable[[bool], object]) -> None:
         """`decide` is called once: with False where bodies may not approve, or nobody answers."""
 
     def ask_question(

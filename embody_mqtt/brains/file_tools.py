@@ -9,7 +9,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from embody_mqtt.agent.approvals import display
+from embody_mqtt.agent.approvals import Display, display
 from embody_mqtt.brains import file_tools_text as edits
 from embody_mqtt.brains.brain import Request
 from embody_mqtt.brains.file_tools_text import EditError
@@ -19,10 +19,12 @@ from embody_mqtt.safe_write import back_up, write_atomically
 
 _FILE_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
-# Nothing runs these, so a change that no body can show may be approved by its size.
-_NOTES = (".md", ".markdown", ".txt")
 # Programs load these by themselves, as `embody chat` does its extensions.
 _PYTHON = (".py", ".pth")
+_UNSHOWN = (
+    "the user must see all of a change to approve it, and this text cannot be shown. Write at most 3,500 "
+    "characters in a call, with no secret, invisible character, right-to-left script or long blank gap"
+)
 _MEANINGS = {
     "path": "The file's path inside the user's folder, such as notes/shopping.md.",
     "heading": "The section's heading. Where several are alike, write `Parent > Heading`.",
@@ -59,8 +61,8 @@ class _Change(NamedTuple):
     path: Path
     is_new: bool
     text: str
-    # What a person must approve. Empty where nobody need be asked.
-    question: str
+    # What a person must approve. None where nobody need be asked.
+    question: Display | None
 
 
 class FileTools:
@@ -120,19 +122,20 @@ class FileTools:
 
     def _plan(self, name: str, given: Mapping[str, str]) -> _Change:
         path = self._locate(given["path"].strip())
-        is_new, suffix = not path.exists(), path.suffix.lower()
+        is_new = not path.exists()
         deed, text = _edit(name, "" if is_new else _read(path), given)
         if len(text.encode()) > _FILE_BYTES:
             raise EditError("the file would be larger than 1 MiB")
-        if is_new and suffix not in _PYTHON:
-            return _Change(path, is_new, text, "")
+        if is_new and path.suffix.lower() not in _PYTHON:
+            return _Change(path, is_new, text, None)
         title = f"{'Create' if is_new else deed} {path.relative_to(self._folder())}"
-        question = f"{title}:\n" + given["content"].replace("\r\n", "\n").rstrip()
-        if suffix in _NOTES and not display(question).is_approvable:
-            question = f"{title}: {len(given['content']):,} characters, which cannot be shown here"
+        content = given["content"].replace("\r\n", "\n").rstrip()
+        question = display(f"{title}:\n{content}", is_verbatim=True)
+        if not question.is_approvable:
+            raise EditError(_UNSHOWN)
         return _Change(path, is_new, text, question)
 
-    def _ask(self, call_id: str, question: str, request: Request) -> None:
+    def _ask(self, call_id: str, question: Display, request: Request) -> None:
         if not self._may_ask:
             raise EditError("this needs the user's approval, and the setting agent.allow_approve is off")
         decisions: SimpleQueue[bool] = SimpleQueue()

@@ -6,6 +6,7 @@ from base64 import b64decode
 from collections.abc import Callable
 from functools import partial
 
+from embody_mqtt.agent.approvals import Display
 from embody_mqtt.agent.asks import AskQueue
 from embody_mqtt.agent.house import House
 from embody_mqtt.agent.questions import Pending, Questions, Resolve
@@ -55,7 +56,7 @@ class _Turn:
     def end_tool(self, call_id: str) -> None:
         self._member.loop.call(partial(self._reporter.end_tool, self.id, call_id))
 
-    def ask_approval(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+    def ask_approval(self, call_id: str, command: str | Display, decide: Callable[[bool], object]) -> None:
         self._member.loop.call(partial(self._ask, call_id, command, decide))
 
     def ask_question(self, call_id: str, text: str, choices: list[str], hear: Resolve) -> None:
@@ -66,7 +67,7 @@ class _Turn:
         for call_id in list(self._open):
             self._settle(call_id, "")
 
-    def _ask(self, call_id: str, command: str, decide: Callable[[bool], object]) -> None:
+    def _ask(self, call_id: str, command: str | Display, decide: Callable[[bool], object]) -> None:
         if self.stopped.is_set() or not may_approve(self._member.config, self._member.link.admits_strangers):
             log.info("denied a request for permission; see agent.allow_approve")
             decide(False)
