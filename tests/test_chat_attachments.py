@@ -2,10 +2,11 @@
 
 import gzip
 import shutil
+import ssl
 import sys
 import threading
 from base64 import b64decode
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
@@ -15,10 +16,11 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from PIL import Image
+import trustme
+from PIL import ExifTags, Image
 from pypdfium2 import PdfDocument
 
-from embody_mqtt.chat import files, media, pdf, pictures, web
+from embody_mqtt.chat import files, media, pdf, web
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.protocol.report import Rank
 from tests.peers.brokers import Broker
@@ -53,8 +55,8 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def site():
+@contextmanager
+def serving(tls=None):
     asked, over = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -71,10 +73,18 @@ def site():
                 self.wfile.write(body)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", asked=asked)
+        yield SimpleNamespace(url=f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}", asked=asked)
         over.set()
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def site():
+    with serving() as running:
+        yield running
 
 
 def film(path, *, speech):
@@ -172,10 +182,31 @@ def test_other_addresses_and_slow_servers_are_refused(site, monkeypatch):
         web.read_page(f"{site.url}/drip")
 
 
-def test_a_large_picture_is_made_to_fit():
-    noise = np.random.default_rng(1).integers(0, 256, (500, 2000, 3), np.uint8)
-    file = pictures.of_bytes("host/noise.png", picture(Image.fromarray(noise)))
-    assert file.name == "noise.jpg" and Image.open(BytesIO(file.content)).size == (1568, 392)
+def test_https_needs_a_certificate_that_is_trusted(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with serving(context) as site:
+        with pytest.raises(PayloadError, match="certificate verify failed"):
+            web.read_page(f"{site.url}/moved")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert b"A cat." in web.read_page(f"{site.url}/moved").content
+        assert site.asked == ["/moved", "/page"]
+
+
+def test_photos_are_made_smaller_until_they_fit_one_message(agents, tmp_path):
+    _, able = agents
+    noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (500, 2000, 3), np.uint8))
+    # A phone stores an upright photo on its side.
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    noise.save(tmp_path / "large.jpg", quality=100, subsampling=0, exif=exif)
+    noise.save(tmp_path / "larger.png")
+    noise.resize((9, 9)).save(tmp_path / "icon.png")
+    flags = [tmp_path / "large.jpg", "--image", tmp_path / "larger.png", "--image", tmp_path / "icon.png"]
+    with Running("chat", *flags, "--text", "Look", "--agent", "able", url=able.url):
+        sent = [Image.open(BytesIO(content)) for _, content in attached(answer(able, "Snow."))]
+    assert [each.size for each in sent] == [(392, 1568), (1568, 392), (9, 9)]
+    assert [each.format for each in sent] == ["JPEG", "JPEG", "PNG"]
 
 
 def test_pages_are_read_as_people_write_them():

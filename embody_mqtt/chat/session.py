@@ -91,9 +91,12 @@ class Chat:
 
     def attach(self, file: files.File, *more: files.File) -> None:
         """All of them, or none."""
-        files.check_room([*self._files, file, *more])
+        from embody_mqtt.chat.pictures import fitted
+
+        waiting = fitted([*self._files, file, *more])
+        files.check_room(waiting)
+        self._files = waiting
         for each in (file, *more):
-            self._files.append(each)
             is_converted = each.media_type == files.TEXT and each.name.lower().endswith(".pdf")
             self.tell(f"{each.name} goes with your next message{', as text' if is_converted else ''}.")
 
