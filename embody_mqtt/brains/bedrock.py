@@ -55,14 +55,20 @@ class Bedrock(ChatModel):
         )
         # AWS's other tools put this variable first, and boto3 does not read it.
         region = os.environ.get("AWS_REGION") or None
-        client = self._client or boto3.Session(region_name=region).client(
-            "bedrock-runtime", endpoint_url=self._url, config=options
-        )
+        if not (client := self._client):
+            session = boto3.Session(region_name=region)
+            session.events.register("after-call.bedrock-runtime.ConverseStream", _add_connection)
+            client = session.client("bedrock-runtime", endpoint_url=self._url, config=options)
         # Only a client that has worked is kept, so that new credentials are found with no restart.
         self._client = None
-        stream = client.converse_stream(modelId=self._model, **body)["stream"]
+        response = client.converse_stream(modelId=self._model, **body)
         self._client = client
-        return stream
+        return response
+
+
+def _add_connection(http_response: Any, parsed: dict[str, Any], **_: object) -> None:
+    """A stop needs it, since the stream's own `close` would wait for the read in progress."""
+    parsed["connection"] = http_response.raw
 
 
 class _Call:
@@ -71,7 +77,7 @@ class _Call:
     def __init__(self, begin: Callable[[], Any]) -> None:
         self._arrivals: SimpleQueue[dict[str, Any] | Exception | None] = SimpleQueue()
         self._is_closed = False
-        self._stream: Any = None
+        self._connection: Any = None
         threading.Thread(target=self._read, args=(begin,), name="embody-bedrock", daemon=True).start()
 
     def events(self, stopped: threading.Event) -> Iterator[dict[str, Any]]:
@@ -86,15 +92,16 @@ class _Call:
 
     def close(self) -> None:
         self._is_closed = True
-        if self._stream is not None:
-            # The stream's own `close` would wait for the read in progress. It may have ended already.
+        if self._connection is not None:
+            # It may have ended already.
             with suppress(OSError, RuntimeError, ValueError):
-                self._stream._raw_stream.shutdown()
+                self._connection.shutdown()
 
     def _read(self, begin: Callable[[], Any]) -> None:
         try:
-            with _in_plain_words(), closing(begin()) as self._stream:
-                for event in () if self._is_closed else self._stream:
+            with _in_plain_words(), closing((response := begin())["stream"]) as stream:
+                self._connection = response["connection"]
+                for event in () if self._is_closed else stream:
                     self._arrivals.put(event)
                     if self._is_closed:
                         break
