@@ -17,6 +17,7 @@ from zeroconf import ServiceInfo, Zeroconf
 
 from embody_mqtt.agent.trust import why_no_asks
 from embody_mqtt.app import setup as steps
+from embody_mqtt.app.installs import plan_no_home_assistant
 from embody_mqtt.config import default_config_path, load_config
 from embody_mqtt.config.starter import STARTER
 from embody_mqtt.errors import ConfigError
@@ -210,6 +211,34 @@ def test_it_finds_what_listens_here_and_what_is_announced(mosquitto, monkeypatch
         zeroconf.register_service(home, cooperating_responders=True)
         wanted = (f"mqtt://127.0.0.1:{mosquitto.port}", "http://127.0.0.9:8123")
         assert any(finding.look_around(search) == wanted for _ in range(10))
+
+
+def test_a_wake_word_from_hermes_embodiment_is_kept(hermes_home):
+    write("plugins: {enabled: [embody]}\n", hermes_home.config)
+    write("name: embody\n", hermes_home.plugin("embody") / "plugin.yaml")
+    write("persona: {wake_word: hey minnie}\n", hermes_home.plugin("embody") / "config.yaml")
+    yes()
+    assert load_config().persona.wake_word == "hey minnie" and load_config().wakeword.enabled
+    assert hermes_home.enables() and not hermes_home.enables("embody")
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("home-assistant")
+def test_it_offers_the_home_assistant_that_it_found(hermes_home, home, monkeypatch):
+    monkeypatch.setattr(steps, "look_around", lambda _: finding.Found(None, home.ha.url))
+    url, port = home.url("embody"), free_port()
+    write(f"mqtt: {{url: '{url}'}}\nwyoming: {{port: {port}}}\nwakeword: {{enabled: on}}\n")
+    before = home.ha.ws("config_entries/get", domain="wyoming")
+    person = Person(False, True, home.ha.url, "wrong", True, home.ha.url, home.ha.token)
+    try:
+        steps.set_up(person, None, None)
+        assert f"Found Home Assistant at {home.ha.url}" in person.shown and "Try again?" in person.shown
+        assert len(home.ha.ws("config_entries/get", domain="wyoming")) == len(before) + 1
+        assert load_config().wyoming.enabled and home.ha.token not in person.shown
+        assert not any("Home Assistant" in task for task in person.left)
+    finally:
+        with plan_no_home_assistant(None) as plan:
+            person.carry_out(plan)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from embody_mqtt.config import Config
 from embody_mqtt.doctor import voice
 from embody_mqtt.doctor.findings import Finding, Level, Setup
+from embody_mqtt.errors import EngineError
 from embody_mqtt.setup.config_file import ConfigFile
 from embody_mqtt.setup.devices import choose_another
 from embody_mqtt.setup.dialogue import Dialogue, sentence
@@ -42,8 +43,11 @@ def fetch_models(dialogue: Dialogue, config: Config) -> None:
     file, repository = turn_model.locate(config)
     if repository and not file.exists() and not config.voice_input.closing_silence:
         dialogue.tell("Downloading the model that hears when you have finished.")
-        with dialogue.trying("get the turn model"):
+        try:
             turn_model.download(repository, file)
+        except EngineError as error:
+            # The check of the microphone lists it among what is left, with its cure.
+            dialogue.tell(sentence(str(error)))
 
 
 def try_microphone(dialogue: Dialogue, file: ConfigFile) -> bool:

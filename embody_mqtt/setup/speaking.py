@@ -65,9 +65,10 @@ def choose_voice(dialogue: Dialogue, file: ConfigFile, inherited: str | None) ->
         options["system"] = f"The system's own, which {_privacy('system')}, but sounds robotic"
         if inherited != "edge":
             options["edge"] = f"Edge, which {_privacy('edge')}"
-        provider = list(options)[dialogue.choose("Which voice?", list(options.values()))]
-        # Unasked, the system's voice is only the last resort, and must not shut a better one out.
-        if provider and (provider != "system" or dialogue.is_interactive):
+        index = dialogue.choose("Which voice?", list(options.values()))
+        provider = list(options)[index]
+        # As the default, the system's voice is only the last resort, and must not shut a better one out.
+        if provider and (provider != "system" or index):
             file.set(voice={"provider": provider})
     first = _first_choice(file.load(), inherited)
     if first.provider in DOWNLOADED and not find_spec("piper"):
