@@ -21,6 +21,13 @@ def _checked_network(text: str) -> str:
     return text
 
 
+def _unmapped(network: IPv4Network | IPv6Network) -> IPv4Network | IPv6Network:
+    """A socket on `::` shows an IPv4 client as ::ffff:192.168.1.20, and people copy that from the log."""
+    if isinstance(network, IPv6Network) and (first := network.network_address.ipv4_mapped) is not None:
+        return IPv4Network((first, network.prefixlen - 96))
+    return network
+
+
 class Wyoming(Section):
     enabled: bool = False
     host: Word[str] = "127.0.0.1"
@@ -36,14 +43,12 @@ class Wyoming(Section):
 
     @property
     def networks(self) -> list[IPv4Network | IPv6Network]:
-        return [ip_network(each, strict=False) for each in self.allow]
+        return [_unmapped(ip_network(each, strict=False)) for each in self.allow]
 
     @property
     def place(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     def admits(self, client: str) -> bool:
-        address = ip_address(client)
-        # A socket on `::` shows an IPv4 client as ::ffff:192.168.1.20.
-        address = getattr(address, "ipv4_mapped", None) or address
+        address = _unmapped(ip_network(client)).network_address
         return any(address in each for each in self.networks) if self.allow else address.is_loopback
