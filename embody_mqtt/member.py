@@ -79,7 +79,7 @@ class Member(Membership):
         self._has_yielded = False
         self._discovery = self._ask_box = None
         if config.home_assistant.enabled and self.may_direct:
-            self._discovery = Discovery(self, lambda: self.is_directing, self._director.beat)
+            self._discovery = Discovery(self, lambda: self.is_directing, self._director.beat_and_repeat)
             self._ask_box = AskBox(self, lambda: self.is_directing)
             self.on_command(Ask, self._ask_box.on_ask)
             self.when_members_change.append(self._discovery.review)

@@ -2,19 +2,24 @@
 
 import json
 import re
+import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pytest
 import yaml
 
+from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.doctor import examine
 from embody_mqtt.home_assistant.entities import Catalogue
 from embody_mqtt.node.leds.looks import after_command
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol.commands import SetSleep, SetState
-from embody_mqtt.protocol.messages import StoredSnapshot
+from embody_mqtt.protocol.messages import Snapshot, StoredSnapshot
 from embody_mqtt.protocol.node import (
     LightState,
     PushToTalk,
@@ -38,6 +43,12 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("home-assistant")]
 
 AWKWARD = '{"text": "no"} {{ 1 + 1 }} \'quoted\'\nsecond line'
 EVERYTHING = ("light", "volume", "mic_gain", "brightness", "mute", "listen", "speak")
+RUN_PERSONA = """
+import signal, sys
+from tests.peers.members import QUICK, member
+member(sys.argv[1], timing=QUICK, state="waiting", config={"persona": {"id": "cut", "name": "Cut"}}).start()
+signal.pause()
+"""
 
 
 @contextmanager
@@ -222,6 +233,78 @@ def test_night_hides_no_missing_agent_and_a_persona_that_falls_silent_shows_noth
         ours.loop.call(lambda: setattr(ours, "_may_act", lambda: True))
         for entity in ("sensor.silent_state", "sensor.silent_tool", "binary_sensor.silent_alive"):
             home.ha.wait(entity, "unavailable")
+
+
+def test_a_changed_announcement_does_not_wait_for_the_next_heartbeat(home):
+    """An upgrade changes it as a new name does."""
+    seldom = replace(STANDARD.scaled(100), roll_call=1, longest_back_off=1, settle=1.4, repair=0.1)
+    for name in ("Ada", "Bea"):
+        with member(home.url("embody"), timing=seldom, config={"persona": {"id": "named", "name": name}}):
+            for entity, state in {"state": "away", "agents": "0"}.items():
+                wait_until(lambda: shows(home.ha, f"sensor.named_{entity}", name, state), 30)  # noqa: B023
+
+
+def shows(ha, entity, name, state):
+    found = ha.state(entity) and ha.rest(f"/api/states/{entity}")
+    return found and found["state"] == state and found["attributes"]["friendly_name"].startswith(name)
+
+
+def test_the_sensors_go_on_when_a_director_of_the_first_release_takes_over(home):
+    ha, persona = home.ha, {"id": "mixed"}
+    with member(home.url("embody"), config={"persona": persona}):
+        ha.wait("sensor.mixed_state", "away")
+        ha.wait("sensor.mixed_mood", "neutral")
+    catalogue = Catalogue(config_for(None, persona=persona))
+    announced = json.loads(catalogue.payload(None, ["state", "mood"]))
+    with Spy(home.broker.port, "", home.spy.login) as writer:
+        writer.send("embody/mixed/snapshot", Snapshot(state="idle").encode(), retain=True)
+        writer.send("embody/mixed/agents", "", retain=True)
+        # As that release describes them.
+        for key, word in {"state": "thinking", "mood": "happy"}.items():
+            sensor = announced["components"][key]
+            del sensor["value_template"], sensor["expire_after"], sensor["availability"]
+            sensor["state_topic"] = f"embody/mixed/{key}"
+            writer.send(sensor["state_topic"], word, retain=True)
+        writer.send(catalogue.topic(None)[1:], json.dumps(announced), retain=True)
+        writer.send("embody/mixed/status", "online", retain=True)
+        ha.wait("sensor.mixed_state", "thinking")
+        ha.wait("sensor.mixed_mood", "happy")
+
+
+def test_a_power_cut_takes_the_persona_and_the_broker_but_not_home_assistant(home):
+    ha, broker = home.ha, home.broker
+
+    def alarms():
+        return [note["message"] for note in ha.ws("persistent_notification/get")]
+
+    with subprocess.Popen([sys.executable, "-c", RUN_PERSONA, home.url("embody")]) as persona:
+        try:
+            ha.wait("sensor.cut_state", "waiting", PATIENCE)
+            ha.wait("sensor.cut_agents", "1")
+            brief = {"state_sensor": "sensor.cut_state", "offline_for": {"seconds": 1}}
+            ha.use_blueprint("automation/watchdog.yaml", **brief)
+            broker.process.send_signal(signal.SIGUSR1)
+            wait_until(broker.saved.exists, 30)
+            broker.kill()
+        finally:
+            persona.kill()
+    ha.wait("switch.cut_night_mode", "unavailable")
+    broker.start()
+    # The broker has it back, with no will: `status` is online.
+    ha.wait("switch.cut_night_mode", "off", PATIENCE)
+    broker.saved.unlink()
+    for name in ("state", "mood", "tool", "activity", "agents", "waiting_agent"):
+        ha.wait(f"sensor.cut_{name}", "unavailable")
+    for name in ("alive", "agent_connected", "needs_attention"):
+        ha.wait(f"binary_sensor.cut_{name}", "unavailable")
+    wait_until(lambda: "Cut is offline." in alarms(), 30)
+
+    with member(home.url("embody"), state="idle", config={"persona": {"id": "cut"}}):
+        ha.wait("sensor.cut_state", "idle")
+        wait_until(lambda: "Cut is offline." not in alarms(), 30)
+        ha.clear()
+    ha.call("persistent_notification.dismiss_all")
+    ha.wait("sensor.minnie_state", "idle")
 
 
 def test_restarts_lose_nothing_and_fire_nothing_and_uninstall_removes_all(home, tmp_path):

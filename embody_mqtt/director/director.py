@@ -45,7 +45,7 @@ class Director:
             ],
         )
         self._portraits = portraits
-        self._heartbeat = member.loop.alarm(self._beat_and_repeat)
+        self._heartbeat = member.loop.alarm(self.beat_and_repeat)
         # A connection has one will, and the member's own clears its report.
         self._will = Link(
             member.loop,
@@ -61,7 +61,7 @@ class Director:
         # Every node that the broker has a status for, so that one which is gone can be marked.
         self._node_topics: set[str] = set()
         member.on_value(_NODE_STATUS, self._on_node_status)
-        member.on(topics.ROLL, lambda *_: self.beat())
+        member.on(topics.ROLL, lambda *_: self._beat())
         member.on(topics.STATUS, self._on_status)
 
     @property
@@ -101,7 +101,7 @@ class Director:
         if is_first and self.is_elected:
             self._retained.set({topics.INFO: self._info, topics.STATUS: ONLINE})
             self._heartbeat.after(self._member.timing.renew)
-            self.beat()
+            self._beat()
         while roster.silent:
             self._member.write(topics.member(roster.silent.pop()), "", retain=True)
 
@@ -125,13 +125,14 @@ class Director:
         if self._on_farewell and payload == OFFLINE.encode():
             self._on_farewell()
 
-    def beat(self) -> None:
+    def _beat(self) -> None:
         if self._shown is not None:
             self._member.write(topics.HEARTBEAT, self._member.id)
 
-    def _beat_and_repeat(self) -> None:
+    def beat_and_repeat(self) -> None:
         """Home Assistant lets a value expire only if its own topic falls silent."""
         if self._shown is not None:
             self._heartbeat.after(self._member.timing.renew)
+            self._retained.repeat(topics.AGENTS)
             self._retained.repeat(topics.SNAPSHOT)
-            self.beat()
+            self._beat()

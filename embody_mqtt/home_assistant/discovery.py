@@ -24,7 +24,8 @@ from embody_mqtt.protocol.vocabulary import ONLINE
 
 # Long enough for Home Assistant to have made an entity.
 _LOAD_SECONDS = 3
-# Entities wait for a heartbeat, and Home Assistant does not tell when it has subscribed for them.
+# New entities wait for a heartbeat, and changed ones for their value too. Home Assistant does not tell when
+# it is ready for either.
 _BEAT_PAUSES = (0.25, 0.25, 0.5, 0.5, 0.5, 1, 1, 2)
 _GONE_DAYS = 14
 # In units of `gone_after`: an hour. When the whole house has been off, its nodes need time to come back.

@@ -10,8 +10,14 @@ from embody_mqtt.protocol.vocabulary import Expression, Mood, State
 
 LAST_REPLY = "last_reply"
 
+# When a director of an earlier release takes over, it points these two sensors at topics that hold a plain
+# word. It gives no template, and Home Assistant then keeps ours.
+_WORD_OR = "{{{{ value if value_json is not defined else ({}) }}}}".format
+_MOOD = _WORD_OR("value_json.mood")
+# That release's snapshot has no `agent`.
+_HAS_AGENT = "value_json.get('agent', value_json.state != 'away')"
 # Night mode has a switch of its own, and must not hide that there is no agent.
-_STATE = "{{ 'away' if value_json.state == 'sleeping' and not value_json.agent else value_json.state }}"
+_STATE = _WORD_OR(f"'away' if value_json.state == 'sleeping' and not {_HAS_AGENT} else value_json.state")
 _ONLINE_WHILE_DENIABLE = (
     "{% set asked = value_json.question %}"
     "{{ 'online' if asked and asked.kind != 'choice' and 'deny' in asked.choices else 'offline' }}"
@@ -20,7 +26,9 @@ _ASK_FROM_BOX = (
     f"{{{{ {{'id': '{ask_box.ID_PREFIX}' ~ now().strftime('%j%H%M%S%f'), 'text': value, 'speak': false, "
     "'keep': true, 'in_answer_to': this.attributes.get('question_id')} | to_json }}"
 )
-_IN_NEED = "value_json | selectattr('needs_person') | map(attribute='name')"
+# The topic is cleared, and so holds no JSON, when a director of an earlier release takes over.
+_AGENTS = "(value_json | default([]))"
+_IN_NEED = f"{_AGENTS} | selectattr('needs_person') | map(attribute='name')"
 _REFUSED = "{{ {'event_type': 'refused', 'topic': value_json.topic, 'error': value_json.error} | to_json }}"
 
 
@@ -50,13 +58,13 @@ def persona_entities(prefix: str, pulse_seconds: int) -> dict[str, Entity]:
             ]
         }
 
-    def shows(template: str) -> Entity:
+    def shows(template: str, topic: str = topics.SNAPSHOT) -> Entity:
         """After a power cut, nobody is left to take back what the broker has stored.
 
         So a value counts only from the first heartbeat on, and only while the director repeats it.
         """
         is_beating = available(topics.HEARTBEAT, "online")
-        return reads(topics.SNAPSHOT, template) | is_beating | {"expire_after": pulse_seconds}
+        return reads(topic, template) | is_beating | {"expire_after": pulse_seconds}
 
     # Blueprints find the persona's topics through this attribute.
     topic = tells(topics.INFO, json.dumps({"topic": prefix.rstrip("/")}))
@@ -74,14 +82,14 @@ def persona_entities(prefix: str, pulse_seconds: int) -> dict[str, Entity]:
             options=list(State),
         ),
         # No enum, since that is how a blueprint's picker tells the State sensor from the others.
-        "mood": entity("sensor", "Mood", "emoticon", **shows("{{ value_json.mood }}")),
+        "mood": entity("sensor", "Mood", "emoticon", **shows(_MOOD)),
         "tool": entity("sensor", "Tool", "tools", **shows(as_text("value_json.tool"))),
         "activity": entity("sensor", "Activity", "text-short", **shows(as_text("value_json.label"))),
         "agent_connected": entity(
             "binary_sensor",
             "Agent connected",
             "connection",
-            **shows(on_if("value_json.agent")),
+            **shows(on_if(_HAS_AGENT)),
             device_class="connectivity",
         ),
         "alive": entity(
@@ -102,18 +110,16 @@ def persona_entities(prefix: str, pulse_seconds: int) -> dict[str, Entity]:
             "sensor",
             "Agents",
             "account-group",
-            **reads(topics.AGENTS, "{{ value_json | length }}"),
-            **tells(topics.AGENTS, "{{ {'agents': value_json} | to_json }}"),
-            **available(topics.HEARTBEAT, "online"),
+            **shows(f"{{{{ {_AGENTS} | length }}}}", topics.AGENTS),
+            **tells(topics.AGENTS, f"{{{{ {{'agents': {_AGENTS}}} | to_json }}}}"),
         ),
         "waiting_agent": entity(
             "sensor",
             "Waiting agent",
             "account-alert",
-            **reads(
-                topics.AGENTS, f"{{% set names = {_IN_NEED} | join(', ') or 'none' %}}{as_text('names')}"
+            **shows(
+                f"{{% set names = {_IN_NEED} | join(', ') or 'none' %}}{as_text('names')}", topics.AGENTS
             ),
-            **available(topics.HEARTBEAT, "online"),
         ),
         "face": entity(
             "image",

@@ -223,7 +223,10 @@ def guarded_broker(folder):
     acl = (ROOT / "mosquitto" / "acl").read_text()
     (folder / "acl").write_text(acl + acl.replace(" embody/", " attic/"))
     rules = f"user {getpass.getuser()}\npassword_file {passwords}\nacl_file {folder}/acl"
-    broker = Broker.mosquitto(folder, rules)
+    # It saves only on SIGUSR1, so a plain kill brings it back empty.
+    disk = f"persistence true\npersistence_location {folder}/\nautosave_interval 0"
+    broker = Broker.mosquitto(folder, f"{rules}\n{disk}")
+    broker.saved = folder / "mosquitto.db"
     broker.url_of = lambda role: broker.url.replace("://", f"://{role}:{PASSWORD}@")
     return broker
 
