@@ -1,10 +1,11 @@
 """One of our members, in a process that can be killed or frozen: member.py KIND SCALE CONFIG_JSON"""
 
 import json
+import logging
 import signal
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +20,8 @@ from embody_mqtt.node.saved import SavedSettings
 from embody_mqtt.protocol.report import Profile, Rank
 from embody_mqtt.protocol.vocabulary import Ability, State
 
+PARTS = {"hub": ["face", "wyoming"], "desk": ["leds"]}
+
 
 def timing(scale):
     """Only the long timers shrink, so a crash and a recovery take their real time."""
@@ -30,8 +33,20 @@ def timing(scale):
 
 def answer(text):
     print("ran", text, flush=True)
-    time.sleep(0.3)
+    time.sleep(0.3 if text.startswith("ask") else 0)
     return text
+
+
+def run(parts, scale, config):
+    """The process of `embody run --only PARTS`."""
+    from embody_mqtt.app.serving import serving
+
+    # Its members and rooms all take the standard timing, which no setting changes.
+    vars(STANDARD).update(vars(timing(scale)))
+    with serving(config, parts) as running:
+        print("up", running.process.member.id, flush=True)
+        while True:
+            signal.pause()
 
 
 def serve(kind, scale, config):
@@ -42,18 +57,12 @@ def serve(kind, scale, config):
         timing=timing(scale),
     )
     reporter, thaws = Reporter(member, {}), []
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGCONT, lambda *_: thaws.append(1))
     with ExitStack() as stack:
-        if kind == "relay":
-            from tests.peers.relay import relay_for
-
-            stack.enter_context(relay_for(member))
-        elif kind == "node":
+        if kind == "node":
             from embody_mqtt.node.leds.strip import Strip
 
-            node = Node(member)
-            stack.enter_context(Strip(node, SavedSettings(None)))
+            stack.enter_context(Strip(Node(member), SavedSettings(None)))
         else:
             Runner(member, reporter, FunctionBrain(answer))
             member.loop.call(partial(reporter.begin, "long", "cli"))
@@ -73,4 +82,11 @@ def serve(kind, scale, config):
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], float(sys.argv[2]), Config.model_validate(json.loads(sys.argv[3])))
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(name)s: %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    kind, given = sys.argv[1], (float(sys.argv[2]), Config.model_validate(json.loads(sys.argv[3])))
+    with suppress(KeyboardInterrupt):
+        if kind in PARTS:
+            run(PARTS[kind], *given)
+        else:
+            serve(kind, *given)

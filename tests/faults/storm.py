@@ -1,215 +1,118 @@
-"""Two agents, two LED nodes, the relay and a browser on real Mosquitto, harmed in a seeded order."""
+"""Harms a house in a seeded order, and checks after each round that nothing is stuck, doubled or lost."""
 
-import getpass
-import json
 import random
-import signal
-import subprocess
-import sys
-import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from pathlib import Path
+from typing import NamedTuple
 
-from embody_mqtt.bus.asking import Asker
-from embody_mqtt.bus.client import Client
-from embody_mqtt.errors import EmbodyError
-from embody_mqtt.protocol.commands import Ask
-from tests.faults.member import timing
-from tests.peers.brokers import Broker, free_port
-from tests.peers.browser import open_face
-from tests.peers.members import config_for
-from tests.peers.spy import Spy
-from tests.peers.strips import Wled
+from tests.faults.asks import WAYS, Asks
+from tests.faults.house import PATIENCE, House
+from tests.faults.timers import Timers
 from tests.peers.waiting import wait_until
 
-# Pure colours, so that a node's state can be read off its LEDs. Lost is the only red.
-COLOURS = {"working": "0000ff", "thinking": "00ff00", "away": "00ffff", "listening": "ffffff"}
-HARMS = {"crash": signal.SIGKILL, "restart": signal.SIGTERM, "freeze": signal.SIGSTOP}
-PATIENCE = 90
+_TARGETS = ("worker", "thinker", "hub", "desk", "hall", "tab", "broker", "director")
 
 
-class Membership:
-    def __init__(self, kind, scale, config, lines):
-        self._argv = [sys.executable, "-m", "tests.faults.member", kind, str(scale), json.dumps(config)]
-        self._lines = lines
+class Plan(NamedTuple):
+    """One round. It depends on the seed and the number alone, so that it can be run again by itself."""
 
-    def start(self):
-        self.id = None
-        self.process = subprocess.Popen(
-            self._argv,
-            cwd=Path(__file__).parents[2],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
+    number: int
+    harm: str
+    targets: list[str]
+    way: str
+    has_short_timer: bool
+    delay: float
+    # Some freezes outlast every lease.
+    is_long: bool
+    broker_memory: str
+
+    @classmethod
+    def of(cls, seed, number):
+        dice = random.Random(f"{seed}/{number}")
+        return cls(
+            number,
+            harm=dice.choices(("crash", "restart", "freeze"), (9, 7, 4))[0],
+            targets=dice.sample(_TARGETS, dice.choice((1, 1, 2))),
+            way=dice.choice(WAYS),
+            has_short_timer=dice.random() < 1 / 3,
+            delay=round(dice.uniform(0, 0.2), 3),
+            is_long=dice.random() < 1 / 3,
+            broker_memory=dice.choice(("persistent", "empty", "stale")),
         )
-        threading.Thread(target=self._read, args=(self.process,), daemon=True).start()
-
-    def _read(self, process):
-        for word, value in map(str.split, process.stdout):
-            self._lines[word].append(value)
-            if word == "up":
-                self.id = value
 
 
-class Storm(ExitStack):
-    def __init__(self, folder, seed, scale):
-        super().__init__()
-        self._folder, self._random, self._scale = folder, random.Random(seed), scale
-        self.lines, self.seconds, self._asks, self._down = defaultdict(list), defaultdict(list), [], set()
+class Tally:
+    def __init__(self):
+        self.counts, self.seconds, self.failures = Counter(), defaultdict(list), []
+
+
+class Storm:
+    """A check that fails raises AssertionError. After that, the house is in no known state."""
+
+    def __init__(self, folder, scale, tally):
+        self._house, self._scale, self._tally = House(folder, scale), scale, tally
 
     def __enter__(self):
-        super().__enter__()
+        house = self._house
         try:
-            self._build()
-        except BaseException:
-            self.close()
+            house.build()
+            self._asks = Asks(house, self._scale, self._tally.counts)
+            self._until_shown()
+            house.wait_whole()
+            self._timers = Timers(house, self._tally.counts)
+        except BaseException as error:
+            house.__exit__(type(error), error, error.__traceback__)
             raise
         return self
 
-    def _build(self):
-        saving = f"allow_anonymous true\nuser {getpass.getuser()}\npersistence true\n"
-        saving += f"autosave_interval 1\npersistence_location {self._folder}/"
-        self._broker = broker = self.enter_context(Broker.mosquitto(self._folder, saving))
-        self._saved = self._folder / "mosquitto.db"
-        self._spy = self.enter_context(Spy(broker.port))
-        # What a careless client left behind. None of it may ever take effect.
-        self._spy.send("cmd/state", "listening", retain=True)
-        self._spy.send("cmd/ask", "stale", retain=True)
-        self._spy.send(
-            "members/ghost", {"kind": "agent", "rank": 9, "ready": True, "state": "listening"}, retain=True
-        )
-        wait_until(lambda: self._saved.exists() and b"ghost" in self._saved.read_bytes())
-        self._stale = self._saved.read_bytes()
+    def __exit__(self, *error):
+        self._tally.counts["agent steps delayed by 50 ms"] += len(self._house.lines["delayed"])
+        self._house.__exit__(*error)
 
-        port = free_port()
-        common = {
-            "mqtt": {"url": broker.url},
-            "agent": {"trust_anonymous_broker": True},
-            "face": {"port": port},
-        }
-        self._strips = {name: self.enter_context(Wled()) for name in ("desk", "hall")}
-        looks = {state: {"color": colour, "style": "solid"} for state, colour in COLOURS.items()}
-        self._members = {
-            kind: Membership(kind, self._scale, common, self.lines) for kind in ("worker", "thinker", "relay")
-        }
-        for name, strip in self._strips.items():
-            leds = {"backend": "wled", "host": "127.0.0.1", "port": strip.port, "fps": 10, "states": looks}
-            self._members[name] = Membership(
-                "node", self._scale, common | {"node": {"id": name}, "leds": leds}, self.lines
-            )
-        for member in self._members.values():
-            member.start()
-            self.callback(lambda member=member: member.process.kill())
-        self._wait_up()
-        self._face = self.enter_context(open_face(f"http://127.0.0.1:{port}/", 160, 96))
-        self._face.page.emulate_media(reduced_motion="reduce")
-        self._asker = Asker(self.enter_context(Client(config_for(broker.url), timing(self._scale))))
-        self._pool = ThreadPoolExecutor(8)
-        self._until(lambda truth: {truth})
-
-    def round(self):
-        names = self._random.sample([*self._members, "broker", "director"], self._random.choice((1, 1, 2)))
-        (harm,) = self._random.choices(list(HARMS), (9, 7, 4))
-        directing = self._spy.latest("heartbeat")
-        director = next((name for name, member in self._members.items() if member.id == directing), "relay")
-        victims = {director if name == "director" else name for name in names}
-        self._story = f"round {len(self._asks)}, {harm} of {sorted(victims)}"
-
-        self._asks.append(self._pool.submit(self._ask, f"ask-{len(self._asks)}"))
-        time.sleep(self._random.uniform(0, 0.2))
-        self._down = victims
-        for name in victims:
-            self._process(name).send_signal(HARMS[harm])
-        self.seconds["freeze" if harm == "freeze" else "crash"].append(
-            self._until(lambda truth: {truth, "lost"})
-        )
-
-        if harm == "freeze":
-            # Sometimes past every lease, and sometimes not.
-            time.sleep(self._random.choice((0, 0, 32 * self._scale)))
+    def round(self, plan):
+        house, seconds = self._house, self._tally.seconds
+        victims = {house.director() if name == "director" else name for name in plan.targets}
+        ringing = {"timer", "speaking"} if plan.has_short_timer else set()
+        self._timers.begin(plan.number, is_short=plan.has_short_timer)
+        self._asks.begin(plan.way, plan.number)
+        time.sleep(plan.delay)
         for name in sorted(victims):
-            self._heal(name, harm)
-        self._wait_up()
-        self._down = set()
-        self.seconds["recovery"].append(self._until(lambda truth: {truth}))
-        wait_until(
-            self._is_whole, PATIENCE, lambda: f"{self._story}: the members are {list(self._spy.members())}"
-        )
+            house.harm(name, plan.harm)
+        seconds["freeze" if plan.harm == "freeze" else "crash"].append(self._until_shown("lost", *ringing))
 
-    def verdict(self):
-        """What went wrong with the asks. Waiting for one that never ends raises."""
-        outcomes = Counter(ask.result(PATIENCE) for ask in self._asks)
-        ran = Counter(self.lines["ran"])
-        return outcomes, {
-            "run twice": sum(times > 1 for times in ran.values()),
-            "replayed": ran["stale"] + self._spy.all("state").count("listening"),
-        }
+        if plan.harm == "freeze" and plan.is_long:
+            time.sleep(32 * self._scale)
+        for name in sorted(victims, key=lambda name: (name == "tab", name)):
+            house.heal(name, plan.harm, plan.broker_memory)
+        house.wait_up()
+        seconds["recovery"].append(self._until_shown(*ringing))
+        house.wait_whole()
+        self._asks.check(plan.number)
+        self._timers.check(victims, plan.harm)
+        self._until_shown()
+        assert "listening" not in house.spy.all("state"), "a retained command took effect"
+        house.trim()
+        self._tally.counts["rounds"] += 1
 
-    def _ask(self, text):
-        try:
-            pieces = list(self._asker.ask(Ask(text=text)))
-        except EmbodyError:
-            return "error"
-        assert pieces[-1].error or "".join(piece.text for piece in pieces) == text
-        return "error" if pieces[-1].error else "answer"
+    def finish(self):
+        """Waits for the asks that are still open."""
+        self._asks.finish()
 
-    def _process(self, name):
-        return (self._broker if name == "broker" else self._members[name]).process
-
-    def _heal(self, name, harm):
-        if harm == "freeze":
-            self._process(name).send_signal(signal.SIGCONT)
-            return
-        self._process(name).wait(PATIENCE)
-        if name != "broker":
-            self._members[name].start()
-            return
-        match self._random.choice(("persistent", "empty", "stale")):
-            case "empty":
-                self._saved.unlink(missing_ok=True)
-            case "stale":
-                self._saved.write_bytes(self._stale)
-        self._broker.start()
-
-    def _wait_up(self):
-        wait_until(lambda: all(member.id for member in self._members.values()), PATIENCE)
-
-    def _is_whole(self):
-        reports = self._spy.members()
-        return all(reports.get(member.id, {}).get("ready") for member in self._members.values())
-
-    def _shown(self):
-        shown = {"face": self._face.page.get_attribute("body", "data-state")}
-        for name, strip in self._strips.items():
-            if name not in self._down:
-                pixels = strip.frames[-1] if strip.frames else [(0, 0, 0)]
-                lit = "".join("ff" if any(channel) else "00" for channel in zip(*pixels, strict=True))
-                shown[name] = {"ff0000": "lost", **{colour: state for state, colour in COLOURS.items()}}.get(
-                    lit, "fading"
-                )
-                del strip.frames[:-1]
-        return shown
-
-    def _until(self, allowed):
-        """Seconds until every body that is up shows an allowed look."""
-        truth = (
-            "working" if "worker" not in self._down else "thinking" if "thinker" not in self._down else "away"
-        )
+    def _until_shown(self, *also):
+        """Seconds until every body that is up shows the truth, or one of these looks."""
+        house, began = self._house, time.monotonic()
+        down = house.down
+        truth = "working" if "worker" not in down else "thinking" if "thinker" not in down else "away"
         # With the broker gone nobody can know the truth, and a body that still claimed to would be lying.
-        looks = {"lost"} if "broker" in self._down else allowed(truth)
-        began = time.monotonic()
+        looks = {"lost", *{"timer"}.intersection(also)} if "broker" in down else {truth, *also}
+        if "away" in looks:
+            # At rest, the desk's LEDs count a timer down.
+            looks.add("timer")
 
         def is_shown():
             time.sleep(0.03)
-            shown = self._shown()
-            return set(shown.values()) <= looks and ("relay" not in self._down or shown["face"] == "lost")
+            shown = house.shown()
+            return set(shown.values()) <= looks and ("hub" not in down or shown.get("tab", "lost") == "lost")
 
-        wait_until(
-            is_shown,
-            PATIENCE,
-            lambda: f"{getattr(self, '_story', 'at the start')}: {self._shown()}, not {looks}",
-        )
+        wait_until(is_shown, PATIENCE, lambda: f"the bodies show {house.shown()}, not {looks}")
         return time.monotonic() - began
