@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from embody_mqtt.brains.api import Agent, serve
     from embody_mqtt.persona.mood import infer_mood
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Agent", "__version__", "infer_mood", "serve"]
 
 _MODULES = {"Agent": ".brains.api", "serve": ".brains.api", "infer_mood": ".persona.mood"}

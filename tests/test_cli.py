@@ -1,6 +1,7 @@
 """The real `embody` command against real brokers."""
 
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -145,3 +146,38 @@ def test_the_demo_plays_then_echoes_and_leaves_the_real_persona_alone(mosquitto)
         wait_face(demo, state="idle", mood="neutral")
         assert demo.stop() == 0
         assert all(topic.startswith("embody/assistant-demo/") for topic, _ in spy.messages)
+
+
+def test_verbose_logs_each_turn_without_secrets_and_words_need_no_quotes(mosquitto, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text(
+        "agent: {trust_anonymous_broker: true}\nface: {history: 0}\nstt: {api_key: open.sesame}"
+    )
+    options = ("--verbose", "--only", "face", "--brain", "echo", "--config", config)
+    with Spy(mosquitto.port) as spy, Serving("run", *options, url=mosquitto.url) as run:
+        spy.wait_for_agent()
+        asked = embody("ask", "is", "it", "--no-speak", "open.sesame", "or", "sk-123", url=mosquitto.url)
+        assert asked.stdout == "is it open.sesame or sk-123\n", asked
+        run.wait_for(" done\n")
+        assert re.findall(r"turn \w{8} (.*)", run.output) == [
+            "asked: is it *** or sk-***",
+            "route: the agent",
+            "answer: is it *** or sk-***",
+            "done",
+        ]
+        spy.send("nodes/den/heard", {"text": "What time is it?"})
+        spy.send("cmd/hear", {"id": "clock", "text": "What time is it?", "node": "den"})
+        run.wait_for("turn clock done")
+        spy.send("nodes/den/turn", {"id": "clock", "timings": {"first_sound": 0.25}})
+        spy.send("nodes/den/turn", {"id": "um", "dropped": "nobody spoke"})
+        spy.send("reply", {"id": "bad", "seq": 1, "text": "", "final": True, "error": "no\n\x1b[2Jmodel"})
+        for line in (
+            "clock heard in den: What time is it?",
+            "clock route: the everyday commands",
+            "clock time: 0.25 s for first sound",
+            "um dropped in den: nobody spoke",
+            "bad failed: no [2Jmodel",
+        ):
+            run.wait_for(f"embody: turn {line}\n")
+        assert run.stop() == 0 and "sesame" not in run.output and "Traceback" not in run.output
+    assert embody("say", "--dry-run", "Dinner", "is ready.").stdout == "Dinner is ready.\n"

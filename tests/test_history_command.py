@@ -9,6 +9,7 @@ from embody_mqtt.cli.app import make_app
 from embody_mqtt.config import Config
 from embody_mqtt.conversation.history import Turn, history_path, read_history
 from embody_mqtt.conversation.history.file import HistoryFile
+from embody_mqtt.conversation.history.turn import LOST
 from embody_mqtt.protocol.node import Dropped, TurnNote
 from tests.peers.embody import Serving
 from tests.peers.spy import Spy
@@ -74,6 +75,13 @@ def test_it_prints_tools_questions_and_how_a_turn_ended():
         ["shown", "Plan"],
         ["failed", "The model is away."],
     ]
+
+
+def test_it_warns_of_a_turn_that_may_have_been_done():
+    turns = [Turn(id="a", at=0, text="Pay the bill", state="failed", error=LOST)]
+    HistoryFile(history_path(Config())).rewrite("first", turns, [])
+    assert "warning  It may have been done all the same" in history()
+    assert json.loads(history("--json"))["turns"][0]["in_doubt"] is True
 
 
 def test_it_says_why_there_is_nothing_to_print(tmp_path):

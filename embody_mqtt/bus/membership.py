@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic, time
 from typing import Any, Self
 
+from embody_mqtt import __version__
 from embody_mqtt.bus.agent_list import AgentList
 from embody_mqtt.bus.connection import Connection
 from embody_mqtt.bus.loop import Action
@@ -165,7 +166,7 @@ class Membership(Connection):
     def _report(self, holdings: Holdings | None) -> None:
         self._owes_report = self.link.is_congested
         if self.is_connected and not self._owes_report and not self.is_leaving:
-            fields = self._fields | {"abilities": self._abilities()}
+            fields = self._fields | {"abilities": self._abilities(), "version": __version__}
             report = Report(**fields, ready=self.is_ready, stamp=monotonic(), holdings=holdings)
             self.write(self._topic, report.model_dump_json(exclude_none=True), retain=True)
 

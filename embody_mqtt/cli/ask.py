@@ -8,7 +8,7 @@ from embody_mqtt.printable import printable
 
 
 def ask(
-    text: Annotated[str, typer.Argument(help="What to ask.")],
+    text: Annotated[list[str], typer.Argument(help="What to ask. It needs no quotes.")],
     speak: Annotated[bool, typer.Option(help="Whether a node also says the answer aloud.")] = True,
     node: NodeId = None,
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation first.")] = False,
@@ -26,7 +26,7 @@ def ask(
         ending = "\n"
         print(printable(piece), end="", flush=True)
 
-    command = Ask.of({"text": text, "speak": speak, "node": node, "agent": agent})
+    command = Ask.of({"text": " ".join(text), "speak": speak, "node": node, "agent": agent})
     try:
         requests.ask(load(config_path), command, show, is_new=new)
     finally:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _STAGE_NAMES = {"first_words": "first words of the answer"}
 _UNFINISHED = {"waiting": "waiting for the agent", "answering": "still answering", "stopped": "stopped"}
+_IN_DOUBT = "It may have been done all the same, so check before you ask again."
 _LABEL_WIDTH = 9
 
 
@@ -37,7 +38,7 @@ def history(
         return
     turns = read_history(config)[-last if last else 0 :]
     if as_json:
-        listed = [turn.model_dump(mode="json") for turn in turns]
+        listed = [turn.model_dump(mode="json") | {"in_doubt": turn.is_in_doubt} for turn in turns]
         print(json.dumps({"version": 1, "limit": config.face.history, "turns": listed}))
     elif turns:
         print("\n\n".join(map(_describe, turns)))
@@ -56,6 +57,7 @@ def _describe(turn: "Turn") -> str:
     rows += [
         ("answer", turn.answer),
         ("failed", turn.error or ""),
+        ("warning", _IN_DOUBT if turn.is_in_doubt else ""),
         ("dropped", turn.reason or ""),
         ("state", _UNFINISHED.get(turn.state, "")),
         ("time", _describe_times(turn.timings)),

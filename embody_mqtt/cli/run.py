@@ -1,5 +1,6 @@
 import gc
 import sys
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,6 +27,9 @@ def run(
     model: Annotated[str | None, typer.Option(help="The brain's model. Default: brain.model.")] = None,
     stt: SttEngine = None,
     config_path: ConfigPath = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Log each turn: its words, route, timings and errors.")
+    ] = False,
 ) -> None:
     """Start every part of the body that this machine can serve. Enter is push-to-talk."""
     with until_stopped():
@@ -34,7 +38,11 @@ def run(
         from embody_mqtt.app.serving import serving
 
         config = with_options(with_brain(load(config_path), brain), face__port=port, brain__model=model)
-        with serving(with_stt(config, stt), choose_parts(only)) as running:
+        with serving(with_stt(config, stt), choose_parts(only)) as running, ExitStack() as stack:
+            if verbose:
+                from embody_mqtt.app.verbose import logging_turns
+
+                stack.enter_context(logging_turns(running.process))
             tell_what_runs(running)
             gc.enable()
             for _ in typed_lines():

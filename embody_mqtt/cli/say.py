@@ -8,7 +8,7 @@ from embody_mqtt.protocol.vocabulary import Mood
 
 
 def say(
-    text: Annotated[str, typer.Argument(help="What to say. It may be Markdown.")],
+    text: Annotated[list[str], typer.Argument(help="What to say. It needs no quotes, and may be Markdown.")],
     node: Annotated[
         str | None, typer.Option("--node", metavar="ID", help="The node of one room, or all.")
     ] = None,
@@ -27,7 +27,7 @@ def say(
     if words and not dry_run:
         raise typer.BadParameter("it needs --dry-run", param_hint="--words")
     config = load(config_path)
-    command = Say.of({"text": text, "node": node, "urgent": urgent, "mood": mood})
+    command = Say.of({"text": " ".join(text), "node": node, "urgent": urgent, "mood": mood})
     if dry_run:
         for sentence in (requests.words_of if words else requests.sentences_of)(config, command):
             print(printable(sentence))

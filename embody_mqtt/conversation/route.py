@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 # Called on the member's thread before each step, with what gives the sentence to that step.
 Gate = Callable[[Handler, Action], object]
+# Each is told of every step that gets a sentence in this process, and must not block.
+on_offer: list[Callable[[Handler, Sentence], object]] = []
 
 
 class LastingHandler(Handler, Protocol):
@@ -84,6 +86,8 @@ def follow(steps: Sequence[Handler], sentence: Sentence, gate: Gate = lambda _, 
 
 
 def _offer(step: Handler, sentence: Sentence) -> None:
+    for watcher in on_offer:
+        watcher(step, sentence)
     try:
         step.take(sentence)
     except Exception:

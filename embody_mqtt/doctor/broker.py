@@ -11,12 +11,16 @@ from embody_mqtt.agent.trust import relies_on_login
 from embody_mqtt.bus.client import Attendance, Client
 from embody_mqtt.bus.strangers import admits_strangers
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+from embody_mqtt.doctor.versions import judge_members
 from embody_mqtt.errors import BrokerError
+from embody_mqtt.install.mosquitto import LOGINS
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Ask
 from embody_mqtt.protocol.report import Rank
 
 _ECHO_SECONDS = 2
+# Only today's mosquitto/acl allows it. Raise the number in both places when a role gains a topic.
+_RULES_TOPIC = "/embody-rules/2/{login}"
 
 
 def probe(setup: Setup) -> Iterator[Finding]:
@@ -38,18 +42,34 @@ def probe(setup: Setup) -> Iterator[Finding]:
             yield ok(f"a message sent under {client.prefix} came back")
             if not mqtt.embedded:
                 yield _check_strangers(client)
-            yield from _judge(client.roll_call())
+            if endpoint.username in LOGINS:
+                yield _check_rules(client, endpoint.username)
+            attendance = client.roll_call()
+            yield from _judge(attendance)
+            yield from judge_members(attendance.members)
     except BrokerError as error:
         yield failure_of(error)
 
 
-def reaches(sender: Client, receiver: Client) -> bool:
+def reaches(sender: Client, receiver: Client, topic: str = topics.ROLL) -> bool:
     """A broker acknowledges what its ACL drops, so only a message that arrives proves anything."""
     # Every role that reads the persona may call the roll, and a roll call changes nothing.
     mark, arrived = f"doctor-{secrets.token_hex(4)}".encode(), threading.Event()
-    receiver.on(topics.ROLL, lambda _, payload: arrived.set() if payload == mark else None)
-    sender.publish(topics.ROLL, mark)
+    receiver.on(topic, lambda _, payload: arrived.set() if payload == mark else None)
+    sender.publish(topic, mark)
     return arrived.wait(_ECHO_SECONDS)
+
+
+def _check_rules(client: Client, login: str) -> Finding:
+    """The ACL's file may be on another machine, and only Mosquitto's own user can read it."""
+    if reaches(client, client, _RULES_TOPIC.format(login=login)):
+        return ok("the broker's rules are up to date")
+    return advice(
+        "the broker's rules are not those of this version, so it may silently drop newer topics, "
+        "such as those of timers and of tabs as rooms",
+        "On the broker's machine, run `sudo embody broker init` again and restart Mosquitto. "
+        "It keeps the passwords and your own rules.",
+    )
 
 
 def _check_strangers(ours: Client) -> Finding:

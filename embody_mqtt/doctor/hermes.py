@@ -10,9 +10,10 @@ from embody_mqtt.agent.trust import may_approve, relies_on_login, why_no_asks
 from embody_mqtt.brains.programs import HERMES_CLI, hermes_programs
 from embody_mqtt.bus.client import Client
 from embody_mqtt.bus.strangers import admits_strangers
-from embody_mqtt.config import Config, chosen_config_path, load_config
+from embody_mqtt.config import Config, chosen_config_path, load_config, yaml_text
 from embody_mqtt.doctor.broker import reaches
 from embody_mqtt.doctor.findings import Finding, Setup, advice, failure, ok
+from embody_mqtt.doctor.versions import FIRST_RELEASE, later_keys_in
 from embody_mqtt.errors import BrokerError
 from embody_mqtt.install import hermes_bundle, hermes_embodiment
 from embody_mqtt.install.hermes import PLATFORM_SETTINGS
@@ -91,6 +92,7 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
     theirs, path = load_config(own_file), chosen_config_path(own_file)
     if not own_file and (warning := shell_warning()):
         yield advice(warning, f"To make that last, run `{install} --mqtt-url URL`.")
+    yield from _check_keys(home, path, install)
     yield _check_trust(theirs, path)
     written = ours.agent.model_fields_set
     differing = [
@@ -113,6 +115,17 @@ def _check_destination(home: HermesHome, ours: Config, install: str) -> Iterator
         yield judge(problem, f"Check mqtt in {path}, or run `{install} --mqtt-url URL`.")
     else:
         yield ok(f"the plugin uses the same broker and persona ({path})")
+
+
+def _check_keys(home: HermesHome, path: Path, install: str) -> Iterator[Finding]:
+    if hermes_bundle.version_in(home.plugin()) != FIRST_RELEASE or not path.exists():
+        return
+    if keys := later_keys_in(yaml_text.parse(path.read_text(encoding="utf-8-sig"))):
+        yield failure(
+            f"the plugin cannot start, because version {FIRST_RELEASE} does not know these keys "
+            f"in {path}: {', '.join(keys)}",
+            f"Run `{install}`, then restart Hermes.",
+        )
 
 
 def _check_trust(theirs: Config, path: Path) -> Finding:

@@ -28,7 +28,8 @@ class Rank(IntEnum):
     NEVER = 0
     CLI = 1
     GATEWAY = 2
-    RUN = 3
+    # The first release's `embody run` has 3. It must not direct beside ours, as it knows fewer topics.
+    RUN = 4
 
 
 class Activity(Message):
@@ -141,6 +142,8 @@ class Profile(Message):
 
 class Report(Profile):
     ready: bool = False
+    # Of embody-mqtt. The first release does not say.
+    version: Label | None = None
     # The sender's monotonic clock. It means something to the sender alone.
     stamp: float = 0
     # Left out of the frequent reports that only tell of a new state.
