@@ -138,7 +138,8 @@ class Member(Membership):
         return self._director.is_directing and not self.is_leaving
 
     def _on_command(self, topic: str, payload: bytes) -> None:
-        if not payload.strip():
+        # A command that follows our goodbye is another member's, and would be carried out twice.
+        if self._has_left or not payload.strip():
             return
         now = monotonic()
         node = topics.node_of(topic) if topic.startswith(topics.NODES) else None

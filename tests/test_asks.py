@@ -282,3 +282,16 @@ def test_what_needs_a_login(url, trusting, asks_allowed, approvals):
     config = config_for(url, agent={"allow_approve": True, "trust_anonymous_broker": trusting})
     assert (why_no_asks(config) is None, may_approve(config)) == (asks_allowed, approvals)
     assert not may_approve(config_for(url, agent={"trust_anonymous_broker": trusting}))
+
+
+def test_an_ask_that_follows_an_agents_goodbye_runs_only_on_the_next_agent(mosquitto):
+    with Spy(mosquitto.port) as spy, agent(mosquitto, Rank.GATEWAY) as leaving, agent(mosquitto) as staying:
+        reached = []
+        leaving.member.on("cmd/ask", lambda *_: reached.append(1))
+        # It stays connected, as it does for a moment after any goodbye.
+        leaving.call(lambda: leaving.member._leave(lambda: reached.append(0)))
+        wait_until(lambda: reached and staying.member.roster.best("ask") == staying.member.id)
+        spy.ask("Once.")
+        assert staying.started.get(timeout=10)[0] == "Once."
+        wait_until(lambda: 1 in reached)
+        assert leaving.started.empty()

@@ -49,6 +49,8 @@ class Membership(Connection):
         self._owes_report = False
         self._unconfirmed: set[SimpleQueue[bool]] = set()
         self._when_left: Action | None = None
+        # The broker has passed our goodbye on, so the others no longer count on us.
+        self._has_left = False
         self._renewal = self.loop.alarm(self.report_in_full)
         self._review = self.loop.alarm(self._on_review)
         self.link.on_drained = lambda: self.report_in_full() if self._owes_report else None
@@ -229,6 +231,7 @@ class Membership(Connection):
             self.roster.remove(member_id)
             self._reconsider()
         elif self._when_left:
+            self._has_left = True
             # The broker's order settles who is last: whoever leaves later has seen us go.
             self._say_goodbye(self._when_left)
         else:
