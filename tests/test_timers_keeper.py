@@ -5,6 +5,7 @@ import signal
 import time
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -139,6 +140,32 @@ def test_with_the_broker_down_its_own_room_rings_and_another_only_later(mosquitt
         wait_until(lambda: one.bell.now == ["a"])
         mosquitto.start()
         wait_until(lambda: len(one.bell.now + two.bell.now) == 1, 20)
+
+
+def test_a_timer_that_rang_on_two_machines_while_they_were_apart_is_announced_once(mosquitto, monkeypatch):
+    monkeypatch.setattr(keeper_module, "BLIND_STAND_IN_SECONDS", 0)
+    ahead, written = [0], []
+
+    def clocks():
+        return Now(*(each + ahead[0] for each in read_clocks()))
+
+    def note(write, topic, *given, **how):
+        written.append(topic)
+        write(topic, *given, **how)
+
+    with machine(mosquitto, "den", clocks=clocks) as one, machine(mosquitto, "hall", clocks=clocks) as two:
+        for each in (one, two):
+            each.member.write = partial(note, each.member.write)
+        start(one.keeper, "a", 600, node="hall")
+        wait_until(lambda: ids(two.keeper))
+        mosquitto.kill()
+        wait_until(lambda: not one.member.is_connected and not two.member.is_connected)
+        ahead[0] = 600
+        wait_until(lambda: one.bell.now == two.bell.now == ["a"], 60)
+        mosquitto.start()
+        books = one.keeper._book, two.keeper._book
+        wait_until(lambda: all(entry.is_announced for book in books for entry in book.entries.values()), 30)
+        assert written.count("event") == 1
 
 
 def test_a_clock_jump_moves_the_stated_end_and_not_the_timer(mosquitto, spy):

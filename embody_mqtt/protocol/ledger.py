@@ -29,6 +29,8 @@ class Entry(Message):
     # How often a machine has taken on its ringing, and the room that the last one chose.
     claims: int = 0
     rings_in: Id | None = None
+    # Whether `timer_finished` has gone out for this ringing.
+    is_announced: bool = False
 
 
 class Ledger(Message):

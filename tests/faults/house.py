@@ -160,6 +160,9 @@ class House(ExitStack):
                 self._saved.unlink(missing_ok=True)
             elif name == "broker" and broker_memory == "stale":
                 self._saved.write_bytes(self._stale)
+            if name == "broker":
+                # Nobody clears a report that the broker has forgotten, so the spy must forget it too.
+                self.spy.messages = [each for each in self.spy.messages if not each[0].startswith("members/")]
             (self.broker if name == "broker" else self.programs[name]).start()
         self.down.remove(name)
 

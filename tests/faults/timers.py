@@ -38,10 +38,10 @@ class Timers:
         self._counts["timers that rang" if self._is_short else "timers that ran on"] += 1
         if not self._is_short:
             assert not times, "a timer ended early"
-        elif victims & {*_KEEPERS, "broker"}:
-            # A machine that was cut off cannot know what the other has done, and the spy may be cut off too.
-            assert times <= len(_KEEPERS), f"doubled: a timer was announced {times} times"
-            self._counts["timers that both machines announced, while apart"] += times > 1
+        elif "broker" in victims:
+            # An event is not retained, and the spy may come back to the broker after it.
+            assert times <= 1, f"doubled: a timer was announced {times} times"
+            self._counts["timers announced while the watcher was cut off"] += not times
         else:
             assert times == 1, f"a timer was announced {times} times"
         late = [each for each in events if each["id"] != self._id]

@@ -23,6 +23,7 @@ MISSED_SECONDS = 60
 # A machine that was away for more endings than this may tell of a cancelled timer.
 ENDINGS_KEPT = 500
 _EVERY_REVISION = 10**9
+_NOT_RUNG = {"claims": 0, "rings_in": None, "is_announced": False}
 
 
 class Now(NamedTuple):
@@ -85,6 +86,9 @@ class Book:
         entry = self.entries[key]
         self.entries[key] = entry.model_copy(update={"claims": entry.claims + 1, "rings_in": room})
 
+    def mark_announced(self, key: str) -> None:
+        self.entries[key] = self.entries[key].model_copy(update={"is_announced": True})
+
     def hasten(self, key: str, like: Entry, shift: float) -> None:
         """Of two reckonings of one end the earlier is right: a late message or a reboot only loses time."""
         held = self.entries.get(key)
@@ -109,6 +113,8 @@ class Book:
                 self.entries[key] = theirs.model_copy(update={"due": due})
             else:
                 self.hasten(key, theirs, shift)
+            if held and held.mark == theirs.mark and (held.is_announced or theirs.is_announced):
+                self.mark_announced(key)
         self._sweep()
 
     def apply(self, command: TimerCommand, now: Now) -> list[Timer]:
@@ -124,7 +130,7 @@ class Book:
         # All are worked out first, so that a refusal changes none.
         for key, changes in [(key, self._changes(key, command, now)) for key in keys]:
             entry = self.entries[key]
-            fresh = {"revision": entry.revision + 1, "mark": fresh_id(), "claims": 0, "rings_in": None}
+            fresh = {"revision": entry.revision + 1, "mark": fresh_id(), **_NOT_RUNG}
             self._remove(key)
             self.entries[key] = entry.model_copy(update=changes | fresh)
         return [self.timer(key, now) for key in keys]

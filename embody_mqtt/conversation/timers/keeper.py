@@ -1,7 +1,7 @@
 """Joins the timers to the clocks, the disk, the bus and the rooms.
 
-Every `embody run` holds all the timers, and tells the others in its report. One of them takes `cmd/timer` and
-writes `timers`. The machine that has a timer's room claims its ringing, and publishes `timer_finished`. If
+Every `embody run` holds all the timers, and tells the others in its report. One of them takes `cmd/timer`,
+and writes `timers` and `timer_finished`. The machine that has a timer's room claims its ringing. If
 that room is gone or cannot sound, the default room rings, or else the first by name. If no claim comes in
 `STAND_IN_SECONDS`, another machine rings. With the broker down, a machine cannot know whether the other is
 alive, so it rings too, after `BLIND_STAND_IN_SECONDS`: twice is better than never.
@@ -65,7 +65,6 @@ class Keeper:
         # The other machines' rooms, as we last knew them.
         self._far_rooms: set[str] = set()
         self._merged: dict[str, Ledger] = {}
-        self._unannounced: set[str] = set()
         now = clocks()
         # The wall clock less the monotonic one. It is held steady, so that equal timers are equal payloads.
         self._offset = now.wall - now.monotonic
@@ -239,6 +238,9 @@ class Keeper:
             for key in book.ringing:
                 self._place(key, rooms, now)
             self._ring(now)
+            # A machine that was cut off first learns what the others have announced meanwhile.
+            if member.is_ready and self._leads() and all(each.is_listed for each in others):
+                self._announce(now)
             self._save()
             shared = book.ledger() if others else _UNLISTED
             member.update(timers=shared.model_copy(update={"rooms": tuple(sorted(rooms))}))
@@ -263,8 +265,6 @@ class Keeper:
         else:
             is_ours = room in rooms
         if is_ours:
-            if not entry.claims:
-                self._unannounced.add(key)
             self._book.claim(key, room)
 
     def _ring(self, now: Now) -> None:
@@ -275,15 +275,19 @@ class Keeper:
                 self._rung[bell] = timers
                 bell.ring(timers, self._on_told)
 
+    def _announce(self, now: Now) -> None:
+        for key in self._book.ringing:
+            entry = self._book.entries[key]
+            if entry.claims and not entry.is_announced:
+                self._book.mark_announced(key)
+                details = self._book.timer(key, now).model_dump(exclude={"state", "left"})
+                event = Event.of({"event_type": "timer_finished", **details})
+                self._member.write(topics.EVENT, event.encode())
+
     def _publish(self, now: Now) -> None:
-        self._unannounced &= self._book.ringing.keys()
         if not self._member.is_connected:
             return
         if self._leads() and self._has_caught_up:
             self._retained.set({topics.TIMERS: encode_timers(self._book.timers(now))})
         else:
             self._retained.release()
-        while self._unannounced:
-            timer = self._book.timer(self._unannounced.pop(), now)
-            details = timer.model_dump(exclude={"state", "left"})
-            self._member.write(topics.EVENT, Event.of({"event_type": "timer_finished", **details}).encode())
