@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -216,3 +217,10 @@ def test_the_face_stops_lending_the_login_unless_the_user_turns_that_back_on(sit
     path = default_config_path()
     path.write_text(path.read_text().replace("trust_loopback: false", "trust_loopback: true"))
     assert "every user and program" in site.run().stdout and load_config().face.trust_loopback
+
+
+def test_the_stored_sample_of_an_unfinished_run_is_finished(site):
+    site.init()
+    sample = Path(__file__).parent / "data" / "formats" / "broker-unfinished-1.json"
+    (site.folder / "embody.unfinished").write_bytes(sample.read_bytes())
+    assert site.init().keys() == {"agent"} and not (site.folder / "embody.unfinished").exists()
