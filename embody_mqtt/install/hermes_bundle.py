@@ -22,6 +22,7 @@ _PLUGIN_PACKAGE = "embody_mqtt_hermes"
 _AGENT_PARTS = {
     "__init__.py",
     "errors.py",
+    "printable.py",
     "safe_write.py",
     "protocol",
     "persona",
