@@ -75,7 +75,9 @@ def on_terminal(url, folder, *arguments, env=None):
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (30, 200))
     own = {"EMBODY_MQTT_URL": url, "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "XDG_CONFIG_HOME": folder}
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("EMBODY_")}
+    # pytest's workers inherit a width, which would overrule this terminal's.
+    left_out = ("EMBODY_", "COLUMNS", "LINES")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     argv = ["setsid", "--ctty", PROGRAM, "chat", *arguments]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
     with subprocess.Popen(argv, env=inherited | own | (env or {}), cwd=folder, **streams) as process:

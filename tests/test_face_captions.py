@@ -196,7 +196,8 @@ def test_the_page_recovers_from_any_file_that_fails_once(home):
 
 def test_a_mood_ends_when_the_last_agent_goes(home, house):
     face, spy = home.face(), home.spy
-    with member(house.broker.url, rank=Rank.NEVER, state="idle"):
+    with member(house.broker.url, rank=Rank.NEVER, state="working"):
+        face.wait(state="working")
         home.agent.update(state=None)
         spy.send("cmd/mood", {"mood": "loving", "ttl": 600})
         face.wait(mood="loving")

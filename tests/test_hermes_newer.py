@@ -178,7 +178,7 @@ def test_doctor_names_what_a_running_hermes_lacks(hermes, provide, tmp_path, mon
     provide("gateway.run", _gateway_runner_ref=lambda: gateway)
     provide("hermes_cli.plugins", VALID_HOOKS={*HOOKS} - {"on_stream_delta", "subagent_start"})
     provide("tools.clarify_gateway", get_clarify_timeout=lambda: 1)
-    hermes.plugin.attach(SimpleNamespace())
+    hermes.plugin.attach(SimpleNamespace(platform_name=host.PLATFORM))
     wait_until(lambda: "streaming is off" in str(hermes.spy.members()))
     told = "\n".join(f"{each.text} {each.cure}" for each in doctor.probe(Setup(load_config(None))))
     for words in ("cannot answer questions", "hooks subagent_start", "set streaming.enabled true"):

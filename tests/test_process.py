@@ -30,7 +30,7 @@ def test_a_brain_shares_the_process_and_the_node_stands_apart(mosquitto, tmp_pat
             spy.wait("nodes/desk/status", "online", timeout=30)
             spy.wait("agent", "ON")
             agent, node = sorted(spy.members().values(), key=lambda each: each["kind"])
-            assert (agent["rank"], agent["abilities"], agent.get("node")) == (3, ["ask", "hear"], None)
+            assert (agent["rank"], agent["abilities"], agent.get("node")) == (4, ["ask", "hear"], None)
             assert (node["rank"], node["abilities"], node["node"]) == (0, ["light"], "desk")
             assert embody("ask", "hello", url=mosquitto.url).stdout == "hello\n"
             assert "(node desk, the study)" in embody("status", url=mosquitto.url).stdout
