@@ -168,6 +168,31 @@ def test_a_timer_that_rang_on_two_machines_while_they_were_apart_is_announced_on
         assert written.count("event") == 1
 
 
+def test_a_timer_that_ended_while_its_machine_was_frozen_is_announced_afterwards(mosquitto, spy):
+    with machine(mosquitto, "den") as one:
+
+        def thaw():
+            start(one.keeper, "a", 0.01)
+            time.sleep(0.02)
+            one.member._lease_ends = 0
+            one.keeper._review()
+
+        one.member.loop.call(thaw)
+        spy.wait_json("event", event_type="timer_finished", id="a")
+
+
+def test_no_timer_is_announced_while_a_machine_that_may_come_to_lead_is_joining(mosquitto, spy):
+    joining = {"kind": "relay", "rank": 9, "ready": False, "timers": {}}
+    with machine(mosquitto, "den") as one:
+        spy.send("members/joining", joining)
+        wait_until(lambda: "joining" in one.member.roster.live)
+        start(one.keeper, "a")
+        shows(spy, a="ringing")
+        assert "joining" not in one.member.roster.live or not finished(spy)
+        spy.send("members/joining", "")
+        spy.wait_json("event", event_type="timer_finished", id="a")
+
+
 def test_a_clock_jump_moves_the_stated_end_and_not_the_timer(mosquitto, spy):
     jump = [0]
     with machine(mosquitto, clocks=lambda: Now(time.monotonic(), time.time() + jump[0])) as pi:

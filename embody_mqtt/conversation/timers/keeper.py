@@ -68,7 +68,7 @@ class Keeper:
         now = clocks()
         # The wall clock less the monotonic one. It is held steady, so that equal timers are equal payloads.
         self._offset = now.wall - now.monotonic
-        self._began = now.monotonic
+        self._began = self._connected_at = now.monotonic
         self._has_caught_up = self._is_shared = False
         self._held: set[str] = set()
         self._restored = self._store.load()
@@ -88,7 +88,7 @@ class Keeper:
         member.on_message(topics.node_command(topics.ANY, PushToTalk.name), PushToTalk, self._on_button)
         member.when_members_change.append(self._review_soon)
         member.when_lost.append(self._retained.release)
-        member.when_connected.append(self._merged.clear)
+        member.when_connected.append(self._on_connected)
         member.update(timers=_UNLISTED)
         self._review_soon()
 
@@ -219,6 +219,27 @@ class Keeper:
     def _leads(self) -> bool:
         return self._member.roster.timer_keeper() == self._member.id
 
+    def _on_connected(self) -> None:
+        self._merged.clear()
+        self._connected_at = self._clocks().monotonic
+
+    def _awaits_others(self, now: Now) -> bool:
+        """After an outage, the machines that share our timers may reach the broker a little after us."""
+        return (
+            self._is_shared and not self._others() and now.monotonic < self._connected_at + STAND_IN_SECONDS
+        )
+
+    def _may_announce(self, now: Now) -> bool:
+        """Only once all agree on who leads, and we have learnt what the others have announced."""
+        member = self._member
+        others = [each for id_, each in member.roster.live.items() if each.timers and id_ != member.id]
+        if self._awaits_others(now) or not all(
+            each.ready and each.timers and each.timers.is_listed for each in others
+        ):
+            return False
+        # One that is leaving can no longer tell the others what it has announced.
+        return member.is_ready and not member.is_leaving and self._leads()
+
     def _review(self) -> None:
         member, book = self._member, self._book
         with self._lock:
@@ -229,7 +250,8 @@ class Keeper:
                 self._has_caught_up |= all(each.is_listed for each in others)
                 self._is_shared |= bool(others)
             rooms = {room for room, bell in self._bells.items() if bell.can_ring}
-            if self._has_caught_up or now.monotonic >= self._began + CATCH_UP_SECONDS:
+            knows_all = self._has_caught_up and not self._awaits_others(now)
+            if knows_all or now.monotonic >= self._began + CATCH_UP_SECONDS:
                 self._held.clear()
             wait = book.advance(now, self._held)
             if book.entries:
@@ -238,8 +260,7 @@ class Keeper:
             for key in book.ringing:
                 self._place(key, rooms, now)
             self._ring(now)
-            # A machine that was cut off first learns what the others have announced meanwhile.
-            if member.is_ready and self._leads() and all(each.is_listed for each in others):
+            if self._may_announce(now):
                 self._announce(now)
             self._save()
             shared = book.ledger() if others else _UNLISTED
@@ -279,10 +300,12 @@ class Keeper:
         for key in self._book.ringing:
             entry = self._book.entries[key]
             if entry.claims and not entry.is_announced:
-                self._book.mark_announced(key)
                 details = self._book.timer(key, now).model_dump(exclude={"state", "left"})
                 event = Event.of({"event_type": "timer_finished", **details})
                 self._member.write(topics.EVENT, event.encode())
+                # A member that was frozen gives its connection up in place of writing.
+                if self._member.is_connected:
+                    self._book.mark_announced(key)
 
     def _publish(self, now: Now) -> None:
         if not self._member.is_connected:
