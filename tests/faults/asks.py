@@ -9,6 +9,7 @@ from wyoming.asr import Transcript
 
 from embody_mqtt.bus.asking import Asker
 from embody_mqtt.bus.client import Client
+from embody_mqtt.conversation.lines import line
 from embody_mqtt.errors import EmbodyError
 from embody_mqtt.protocol.commands import Ask
 from tests.faults.house import PATIENCE
@@ -122,7 +123,13 @@ class Asks:
             return "hung up"
         if event.type != "handled":
             return "error"
-        assert event.data["text"].rstrip(".") == text, f"{text} was answered with {event.data}"
+        said = event.data["text"]
+        # An ask that was lost with the broker outlasts a satellite's patience, and its end is told later.
+        if said == line("en", "answer_held"):
+            return "put off"
+        *earlier, answer = said.rstrip(".").rsplit(" ", 1)
+        is_told_late = not earlier or said.startswith(line("en", "late_answer"))
+        assert answer == text and is_told_late, f"{text} was answered with {event.data}"
         return "answer"
 
 
