@@ -1,5 +1,6 @@
 """`embody setup`. It looks only at ports that the test has taken, and zeroconf stays on loopback."""
 
+import errno
 import getpass
 import os
 import pty
@@ -22,7 +23,7 @@ from embody_mqtt.config import default_config_path, load_config
 from embody_mqtt.config.starter import STARTER
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.install.hermes_home import HermesHome
-from embody_mqtt.setup import finding, speaking
+from embody_mqtt.setup import config_file, finding, speaking
 from embody_mqtt.setup.broker import choose_broker
 from embody_mqtt.setup.config_file import ConfigFile
 from embody_mqtt.setup.dialogue import Dialogue
@@ -170,6 +171,8 @@ def test_it_moves_only_to_a_broker_on_which_the_agent_takes_asks(mosquitto, tmp_
             None,
             "The voice is elevenlabs, which sends the text that it speaks to ElevenLabs",
         ),
+        ("voice: {language: ko}", None, None, "The voice is system"),
+        ("voice: {language: ko}", None, None, "If a Hermes joins later, the body takes its voice"),
         ("voice: {provider: edge}", None, "edge", "The voice is edge, which sends the text"),
         ("voice: {voice_id: en-GB-RyanNeural}", "edge", None, "The voice is edge, which sends the text"),
     ],
@@ -178,6 +181,27 @@ def test_it_says_where_the_voice_sends_its_text(typed, inherited, written, told)
     write(typed)
     speaking.choose_voice(person := Person(is_interactive=False), ConfigFile(None), inherited)
     assert load_config().voice.provider == written and told in person.shown
+
+
+@pytest.mark.parametrize(
+    ("typed", "inherited", "answer", "chosen"),
+    [("", "edge", 1, "edge"), ("voice: {language: ko}", None, 0, "system")],
+)
+def test_a_repeat_keeps_the_voice_that_a_person_chose(typed, inherited, answer, chosen):
+    write(typed)
+    speaking.choose_voice(Person(answer), ConfigFile(None), inherited)
+    speaking.choose_voice(Person(is_interactive=False), ConfigFile(None), "edge")
+    assert load_config().voice.provider == chosen
+
+
+def test_a_file_that_cannot_be_saved_stops_no_step(hermes_home, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    write("# Mine")
+    monkeypatch.setattr(config_file, "write_atomically", refuse)
+    left = " ".join(yes().left)
+    assert "Could not turn the wake word on" in left and "Start the body" in left
 
 
 def test_a_tablet_gets_https_a_token_and_a_code():
@@ -235,7 +259,8 @@ def test_it_offers_the_home_assistant_that_it_found(hermes_home, home, monkeypat
         assert f"Found Home Assistant at {home.ha.url}" in person.shown and "Try again?" in person.shown
         assert len(home.ha.ws("config_entries/get", domain="wyoming")) == len(before) + 1
         assert load_config().wyoming.enabled and home.ha.token not in person.shown
-        assert not any("Home Assistant" in task for task in person.left)
+        left = " ".join(person.left)
+        assert "as the assistant of each satellite" in left and "Home Assistant is not set up" not in left
     finally:
         with plan_no_home_assistant(None) as plan:
             person.carry_out(plan)

@@ -31,7 +31,8 @@ def set_up(dialogue: Dialogue, config_path: Path | None, hermes_home: Path | Non
     found = look_around(SEARCH) if dialogue.is_interactive else Found()
 
     dialogue.heading("Broker")
-    choose_broker(dialogue, file, found.broker)
+    with dialogue.trying("choose a broker"):
+        choose_broker(dialogue, file, found.broker)
     dialogue.heading("Agent")
     # Before our own choices, so that those imported from hermes-embodiment count as the user's.
     has_hermes = choose_agent(dialogue, file, home)
@@ -59,14 +60,16 @@ def _set_up_sound(dialogue: Dialogue, file: ConfigFile, inherited: str | None) -
     cause = why_no_voice(config)
     if config.voice_input.enabled:
         dialogue.heading("Listening")
-        choose_wake_word(dialogue, file)
+        with dialogue.trying("turn the wake word on"):
+            choose_wake_word(dialogue, file)
         if not cause:
             fetch_models(dialogue, file.load())
             with dialogue.trying("check the microphone"):
                 hears = try_microphone(dialogue, file)
     if config.voice.enabled and not cause:
         dialogue.heading("Speaking")
-        choose_voice(dialogue, file, inherited)
+        with dialogue.trying("choose a voice"):
+            choose_voice(dialogue, file, inherited)
         with dialogue.trying("speak"):
             speaks = try_speaker(dialogue, file, inherited)
     if cause and (config.voice.enabled or config.voice_input.enabled):
@@ -127,6 +130,8 @@ def _offer_home_assistant(dialogue: Dialogue, file: ConfigFile, found: str | Non
         try:
             with plan_home_assistant(file.named, url, None, ask_token, None) as plan:
                 dialogue.carry_out(plan)
+                for task in plan.tasks:
+                    dialogue.leave(task)
         except EmbodyError as error:
             dialogue.tell(sentence(str(error)))
             question, default = "Try again?", False

@@ -25,7 +25,7 @@ def shipped() -> dict[str, str]:
 def plan_blueprints(job: Job) -> None:
     missing = [domain for domain in _DOMAINS if not job.admin.has(domain)]
     for domain in missing:
-        job.note(f"The {domain} blueprints are left out. Add `{domain}:` to configuration.yaml to get them.")
+        job.leave(f"The {domain} blueprints are left out. Add `{domain}:` to configuration.yaml to get them.")
     listed = _listed(job.admin)
     for name, text in shipped().items():
         made = job.record.blueprints.get(name)

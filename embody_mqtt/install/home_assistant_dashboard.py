@@ -13,14 +13,14 @@ from embody_mqtt.install.home_assistant_admin import Admin, RefusedError, comes_
 from embody_mqtt.install.home_assistant_record import Dashboard, Job, fingerprint
 
 _DISCOVERY_SECONDS = 10
-_AGAIN = "and repeat this command to get the entities and the dashboard."
+_AGAIN = "and run `embody install home-assistant` to get the entities and the dashboard."
 
 
 def plan_dashboard(job: Job, config: Config) -> None:
     url_path = "embody-" + re.sub(r"[^a-z0-9]+", "-", config.persona.id.lower()).strip("-")
     title, made = config.persona.name, job.record.dashboard
     if lack := _what_mqtt_lacks(job.admin, config):
-        job.note(f"{lack}, {_AGAIN}")
+        job.leave(f"{lack}, {_AGAIN}")
         return
     if f"{device_identifier(config.persona.id)}:state" not in (entities := job.admin.entities("mqtt")):
         job.step(f"Announce the entities of {title} on the broker", partial(_announce, job, config))
@@ -67,7 +67,7 @@ def _announce(job: Job, config: Config) -> None:
         with Client(config) as client:
             client.publish(catalogue.topic(None), catalogue.payload(None, keys), retain=True)
     except BrokerError as error:
-        job.note(f"There is no dashboard yet: {error}. Put that right, {_AGAIN}")
+        job.leave(f"There is no dashboard yet: {error}. Put that right, {_AGAIN}")
         return
     awaited = {f"{device_identifier(config.persona.id)}:{key}" for key in keys}
 
@@ -75,7 +75,7 @@ def _announce(job: Job, config: Config) -> None:
         return awaited & {each["unique_id"] for each in job.admin.ask("config/entity_registry/list")}
 
     if not comes_true(lambda: registered() == awaited, _DISCOVERY_SECONDS) and not registered():
-        job.note(
+        job.leave(
             "There is no dashboard yet, since Home Assistant did not see the announcement. Give both the same"
             f" broker and discovery prefix, {_AGAIN}"
         )

@@ -31,7 +31,7 @@ def plan_pipeline(job: Job, config: Config, entry: WyomingEntry) -> None:
     else:
         wanted = _wanted(job.admin, config, entry)
         if not wanted["conversation_engine"]:
-            job.note(
+            job.leave(
                 "The persona's conversation agent is disabled in Home Assistant, so Assist cannot use it."
             )
             return
@@ -41,7 +41,7 @@ def plan_pipeline(job: Job, config: Config, entry: WyomingEntry) -> None:
         verb = "Update" if found else "Add"
     job.step(f"{verb} the Assist pipeline {name}", partial(_save, job, config, entry))
     if verb == "Add":
-        job.note(f"Pick {name} as the assistant of each satellite, or under Settings > Voice assistants.")
+        job.leave(f"Pick {name} as the assistant of each satellite, or under Settings > Voice assistants.")
 
 
 def plan_no_pipeline(job: Job) -> None:

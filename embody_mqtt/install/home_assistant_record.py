@@ -99,3 +99,7 @@ class Job:
 
     def note(self, text: str) -> None:
         self.plan.notes.append(text)
+
+    def leave(self, task: str) -> None:
+        self.note(task)
+        self.plan.tasks.append(task)

@@ -28,3 +28,5 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     # What the user should know or do, whether or not anything changes.
     notes: list[str] = field(default_factory=list)
+    # Those of the notes that the user has to act on.
+    tasks: list[str] = field(default_factory=list)

@@ -41,9 +41,8 @@ def _privacy(provider: str, base_url: str | None = None) -> str:
     return f"sends the text that it speaks to {_CLOUDS[provider]}, a cloud service"
 
 
-def _has_piper(config: Config) -> bool:
-    language = config.voice.language.partition("-")[0]
-    return bool(find_spec("piper")) and language in default_voices("piper")
+def _piper_speaks(config: Config) -> bool:
+    return config.voice.language.partition("-")[0] in default_voices("piper")
 
 
 def choose_voice(dialogue: Dialogue, file: ConfigFile, inherited: str | None) -> None:
@@ -58,7 +57,7 @@ def choose_voice(dialogue: Dialogue, file: ConfigFile, inherited: str | None) ->
         }
         if inherited not in (None, _HERMES_DEFAULT):
             options |= theirs
-        if _has_piper(config) and "piper" in settings.fallback:
+        if find_spec("piper") and _piper_speaks(config) and "piper" in settings.fallback:
             options["piper"] = f"Piper, which {_privacy('piper')}"
         if inherited:
             options |= theirs
@@ -66,21 +65,31 @@ def choose_voice(dialogue: Dialogue, file: ConfigFile, inherited: str | None) ->
         if inherited != "edge":
             options["edge"] = f"Edge, which {_privacy('edge')}"
         index = dialogue.choose("Which voice?", list(options.values()))
-        provider = list(options)[index]
-        # As the default, the system's voice is only the last resort, and must not shut a better one out.
-        if provider and (provider != "system" or index):
+        # Hermes's own is written down where it is not the default, so that a repeat keeps to it.
+        provider = list(options)[index] or (inherited if index else None)
+        # Unasked, the system's voice is only the last resort, and must not shut a better one out.
+        if provider and (provider != "system" or dialogue.is_interactive):
             file.set(voice={"provider": provider})
-    first = _first_choice(file.load(), inherited)
+    config = file.load()
+    first = _first_choice(config, inherited)
     if first.provider in DOWNLOADED and not find_spec("piper"):
         dialogue.leave(f"For a natural voice that sends nothing, install the extra `{first.provider}`.")
     else:
         dialogue.tell(
             f"The voice is {first.provider}, which {_privacy(first.provider, first.settings.base_url)}."
         )
+    if not (config.voice.provider or inherited):
+        dialogue.tell(
+            "If a Hermes joins later, the body takes its voice, whose default "
+            f"{_privacy(_HERMES_DEFAULT)}. To prevent that, set voice.provider."
+        )
 
 
 def _first_choice(config: Config, inherited: str | None) -> Choice:
-    return choices(config.voice, AgentVoice.of({"provider": inherited}))[0]
+    found = choices(config.voice, AgentVoice.of({"provider": inherited}))
+    if found[0].provider == "piper" and not found[0].voice and not _piper_speaks(config):
+        return next((each for each in found if each.provider != "piper"), found[0])
+    return found[0]
 
 
 def try_speaker(dialogue: Dialogue, file: ConfigFile, inherited: str | None) -> bool:
