@@ -8,8 +8,9 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.mark.slow
 @pytest.mark.timeout(400)
-def test_the_wheel_works_outside_the_checkout():
-    done = subprocess.run([ROOT / "scripts" / "check-install", "wheel"], capture_output=True, text=True)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_works_outside_the_checkout(source):
+    done = subprocess.run([ROOT / "scripts" / "check-install", source], capture_output=True, text=True)
     assert done.returncode == 0 and "work" in done.stdout, done.stderr
 
 
