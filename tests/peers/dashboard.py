@@ -1,4 +1,4 @@
-"""The shipped dashboard, in Home Assistant's real front end."""
+"""A page of Home Assistant's real front end."""
 
 import json
 import shutil
@@ -6,20 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from embody_mqtt.config.identity import Persona
-from embody_mqtt.home_assistant.dashboard import dashboard
-
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-
-
-@contextmanager
-def open_dashboard(ha, persona):
-    entities = {each["unique_id"]: each["entity_id"] for each in ha.ws("config/entity_registry/list")}
-    cards = dashboard(Persona(id=persona, name=persona.capitalize()), entities, {})
-    ha.ws("lovelace/dashboards/create", url_path=f"the-{persona}", title=persona.capitalize())
-    ha.ws("lovelace/config/save", url_path=f"the-{persona}", config=cards)
-    with open_page(ha, f"the-{persona}") as page:
-        yield page
 
 
 @contextmanager
