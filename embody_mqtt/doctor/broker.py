@@ -67,7 +67,7 @@ def _check_rules(client: Client, login: str) -> Finding:
     return advice(
         "the broker's rules are not those of this version, so it may silently drop newer topics, "
         "such as those of timers and of tabs as rooms",
-        "On the broker's machine, run `sudo embody broker init` again and restart Mosquitto. "
+        'Where the broker runs, repeat `sudo "$(command -v embody)" broker init` and restart Mosquitto. '
         "It keeps the passwords and your own rules.",
     )
 
