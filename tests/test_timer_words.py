@@ -81,6 +81,8 @@ def rows(**by_language):
             ("Set a timer for 10 minutes.", 600, ""),
             ("Set a 10-minute timer.", 600, ""),
             ("timer ten minutes", 600, ""),
+            ("New pasta timer for ten minutes", 600, "pasta"),
+            ("Ten-minute pasta timer", 600, "pasta"),
             ("Set a pasta timer for an hour and a half.", 5400, "pasta"),
             ("Could you set a timer for 1.5 hours, please?", 5400, ""),
             ("Start a twenty-five minute green tea timer", 1500, "green tea"),
@@ -98,6 +100,7 @@ def rows(**by_language):
             ("Stell einen Timer auf zehn Minuten.", 600, ""),
             ("Stelle bitte einen Nudeltimer für anderthalb Stunden.", 5400, "Nudel"),
             ("Timer für eine halbe Stunde", 1800, ""),
+            ("Nudeltimer auf 8 Minuten stellen", 480, "Nudel"),
             ("Kannst du einen 5-Minuten-Timer stellen?", 300, ""),
             ("Timer auf zweieinhalb Minuten", 150, ""),
             ("Starte einen Timer für 1,5 Stunden", 5400, ""),
@@ -151,6 +154,11 @@ def test_a_length_starts_a_timer_in_this_room(language, text, seconds, name):
             ("set an alarm for midnight tonight", "Wed 00:00", None),
             ("set an alarm for 12 a.m.", "Wed 00:00", None),
             ("wake me tonight at 1", "Wed 01:00", None),
+            ("Remind me at 4 in the evening to stretch", "Tue 16:00", "stretch"),
+            ("Set an alarm for quarter to twelve in the morning", "Wed 11:45", None),
+            ("Set an alarm for ten past twelve in the morning", "Wed 00:10", None),
+            ("Set an alarm for ten to twelve at night", "Tue 23:50", None),
+            ("Set an alarm for 12 in the evening", "Wed 00:00", None),
             ("wake me in 20 minutes", "Tue 14:20", None),
             ("Remind me in 10 minutes to call Dr. Okafor.", "Tue 14:10", "call Dr. Okafor"),
             ("Remind me to take two pills at 5", "Tue 17:00", "take two pills"),
@@ -161,6 +169,11 @@ def test_a_length_starts_a_timer_in_this_room(language, text, seconds, name):
         de=[
             ("Weck mich morgen um halb sieben.", "Wed 06:30", None),
             ("Stell den Wecker auf 7.30 Uhr morgens", "Wed 07:30", None),
+            ("Wecker um 4 Uhr abends", "Tue 16:00", None),
+            ("Wecker um 5 Uhr nachts", "Wed 05:00", None),
+            ("Wecker um halb zwölf morgens", "Wed 11:30", None),
+            ("Wecker um 12 Uhr vormittags", "Wed 12:00", None),
+            ("Wecker um 11 Uhr mittags", "Wed 11:00", None),
             ("Wecker um Viertel vor acht", "Tue 19:45", None),
             ("Erinnere mich in einer Stunde an die Wäsche.", "Tue 15:00", "die Wäsche"),
             ("Erinnere mich um 18 Uhr daran, Oma anzurufen.", "Tue 18:00", "Oma anzurufen"),
@@ -169,16 +182,24 @@ def test_a_length_starts_a_timer_in_this_room(language, text, seconds, name):
             ("Réveille-moi demain à 6h30.", "Wed 06:30", None),
             ("Mets une alarme à sept heures moins le quart du matin", "Wed 06:45", None),
             ("Rappelle-moi d'appeler Léa dans 10 minutes.", "Tue 14:10", "appeler Léa"),
+            ("Réveille-moi à 4 heures du soir", "Tue 16:00", None),
+            ("Réveille-moi cette nuit à 5 heures", "Wed 05:00", None),
             ("Rappelle-moi à midi de sortir", "Wed 12:00", "sortir"),
         ],
         es=[
             ("Despiértame mañana a las seis y media.", "Wed 06:30", None),
             ("Pon una alarma a las 7 de la mañana", "Wed 07:00", None),
+            ("Pon una alarma a las doce menos cuarto de la mañana", "Wed 11:45", None),
+            ("Pon una alarma a las doce de la mañana", "Wed 12:00", None),
+            ("Pon una alarma a las doce de la madrugada", "Wed 00:00", None),
             ("Recuérdame llamar a mamá en 10 minutos.", "Tue 14:10", "llamar a mamá"),
             ("Recuérdame a las cinco que saque la basura", "Tue 17:00", "saque la basura"),
         ],
         ko=[
             ("내일 아침 일곱 시 반에 깨워 줘.", "Wed 07:30", None),
+            ("저녁 4시에 깨워 줘", "Tue 16:00", None),
+            ("낮 11시에 깨워 줘", "Wed 11:00", None),
+            ("아침 12시 10분 전에 깨워 줘", "Wed 11:50", None),
             ("오후 6시 10분에 알람 맞춰줘", "Tue 18:10", None),
             ("10분 뒤에 약 먹으라고 알려 줘", "Tue 14:10", "약 먹으라"),
         ],
@@ -230,6 +251,30 @@ def test_any_other_sentence_passes_on(language, text, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize(
+    ("language", "text"),
+    rows(
+        en=[
+            ("Disable alarm for 7 am",),
+            ("Stop alarm for 7 am",),
+            ("Skip alarm for 7 tomorrow",),
+            ("Postpone work alarm for 10 minutes",),
+            ("Extend timer for 5 minutes",),
+            ("Kill timer for 5 minutes",),
+            ("5 minutes off timer",),
+        ],
+        de=[("Verschiebe Timer auf 10 Minuten",), ("Entferne mir Nudeltimer für 10 Minuten",)],
+        fr=[("Minuteur de 5 minutes, annule",), ("Minuteur plus 5 minutes",)],
+        es=[("Temporizador de 5 minutos, cancélalo",), ("Temporizador 5 minutos más",)],
+        ko=[("취소 타이머 5분",)],
+    ),
+)
+def test_a_verb_is_never_the_name_of_a_new_timer(language, text):
+    home = Household(language)
+    home.say(text)
+    assert not home.keeper.timers()
+
+
 TALKS = {
     "en": """
         How much time is left? > (passed on)
@@ -263,6 +308,12 @@ TALKS = {
         When is my alarm? > Alarm set for tomorrow at 7:00 AM.
         Cancel the reminder to call Sam > I cancelled the reminder “call Sam”.
         Cancel my 7 a.m. alarm > I cancelled the 7:00 AM alarm.
+        Set an alarm for 7 am > Alarm set for tomorrow at 7:00 AM.
+        Skip alarm for 7 tomorrow > (passed on)
+        Disable alarm for 7 am > I cancelled the 7:00 AM alarm.
+        Timer for 1 minute > Timer set for 1 minute.
+        Extend timer for 5 minutes > The timer for 1 minute has 6 minutes left.
+        Cancel the timer > I cancelled the timer for 6 minutes.
     """,
     "de": """
         Stell einen Timer > Für wie lange?

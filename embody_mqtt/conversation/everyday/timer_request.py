@@ -12,8 +12,12 @@ from embody_mqtt.protocol.timers import Timer, TimerKind, TimerState
 _SMALL_HOURS_END = 4
 # A reminder for "tomorrow at 3" is for the afternoon, and one for "tomorrow at 7" for the morning.
 _FIRST_WAKING_HOUR = 7
-# "At 1 at night" lies after midnight, and "at 6 at night" before it.
-_LAST_NIGHT_HOUR = 4
+# Each part of the day covers twelve hours from this one. So "1 at night" lies after midnight, "6 at night"
+# before it, and "las 12 de la mañana", a forenoon, is noon.
+_FIRST_HOURS = {
+    "am": 0, "morning": 0, "forenoon": 1, "afternoon": 11, "pm": 12,
+    "evening": 15, "night": 17, "late_night": 19,
+}  # fmt: skip
 _SHORTEST_STEM = 3
 
 
@@ -25,7 +29,7 @@ class Clock:
     minutes: int = 0
     # Such as "19:00", "07:00" or "noon".
     is_exact: bool = False
-    # `am`, `pm` or `night`.
+    # A key of `_FIRST_HOURS`.
     part: str | None = None
     # Days from today.
     day: int | None = None
@@ -35,10 +39,14 @@ class Clock:
         hour = self.hour % 12
         if self.hour > 12 or (self.is_exact and not self.part):
             hours = [self.hour]
-        elif self.part == "night":
-            hours = [hour + (24 if hour <= _LAST_NIGHT_HOUR else 12)]
+        elif not self.part:
+            hours = [hour, hour + 12]
+        elif self.part == "morning" and self.hour == 12 and self.minutes < 0:
+            # "Ten past twelve in the morning" follows midnight, but "ten to twelve" leads to noon.
+            hours = [12]
         else:
-            hours = {"am": [hour], "pm": [hour + 12]}.get(self.part or "", [hour, hour + 12])
+            first = _FIRST_HOURS[self.part]
+            hours = [first + (hour - first) % 12]
         return [timedelta(hours=each, minutes=self.minutes) for each in hours]
 
     def next_after(self, now: datetime, kind: TimerKind | None) -> datetime | None:
@@ -46,7 +54,7 @@ class Clock:
         offsets, days = self.offsets(), [-1, 0, 1]
         if self.day == 0:
             # Midnight tonight, and the small hours of tonight, belong to another date.
-            days = [-1, 0] if self.part == "night" else [0]
+            days = [-1, 0] if self.part in ("evening", "night", "late_night") else [0]
             offsets = [each or timedelta(1) for each in offsets]
         elif self.day:
             days = [self.day]

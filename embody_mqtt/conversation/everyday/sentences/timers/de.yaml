@@ -1,7 +1,7 @@
 cues: "timer|weck|alarm|erinner|countdown|eieruhr|lange|zeit|minute|stunde|sekunde|schlummer|snooze"
 openers: "ok|okay|hey|und|äh|ähm|(kannst|könntest|würdest) du"
 skip: "bitte|mal"
-not_in_name: "ein[e|en]|de(r|n|m)|die|das|mein[e|en]|alle|und|oder|dann|in|im|um|auf|für|von|mit|mir|mich|nicht|kein[e|en]|wenn|ist|es|noch|timer|wecker|minute[n]|stunde[n]|sekunde[n]|feuer|rauch|<calendar>"
+not_in_name: "ein[e|en]|de(r|n|m)|die|das|mein[e|en]|alle|und|oder|dann|in|im|um|auf|für|von|mit|mir|mich|nicht|kein[e|en]|wenn|ist|es|noch|mehr|weniger|länger|kürzer|timer|wecker|minute[n]|stunde[n]|sekunde[n]|feuer|rauch|<calendar>"
 not_in_text: "<calendar>|wenn|falls|und dann|(in|um) {digits}"
 rules:
   calendar: "jede(n|m|r|s)|täglich|wöchentlich|werktags|wochenende|morgen|übermorgen|(montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag)[s]|nächste[n|s]|januar|februar|märz|april|mai|juni|juli|august|september|oktober|november|dezember|am {digits}|tagen|woche[n]|heute abend"
@@ -11,6 +11,8 @@ rules:
   set: "(stell[e]|setz[e]|start[e]|erstell[e]|mach[e]) [mir|uns]|ich (brauche|möchte)"
   do: "stellen|setzen|starten|erstellen|ein|an"
   a: "[ein|eine|einen|den|meinen] [neuen]"
+  # A name needs one of these before it. The first word of a sentence may be any verb, as in "Verschiebe Timer auf…".
+  lead: "<set> <a>|(ein|eine|einen|den|meinen|neuer|neuen) [neuen]"
   timer: "timer|countdown|eieruhr|kurzzeitwecker"
   for: "(namens|mit dem namen|für [die|den|das]) {name}"
   when: "[für] [{day}] [{part}] [um|auf|für] {clock} [{part}] [{day}] [{part}]"
@@ -38,7 +40,8 @@ lists:
     "mittag": 720
     "mitternacht": 0
   day: {"heute": 0, "morgen": 1, "übermorgen": 2}
-  part: {"früh|morgens|vormittag[s]|am morgen": am, "[am] nachmittag[s]|mittag[s]": pm, "[am] abend[s]|nacht[s]": night}
+  part: {"früh|morgens|am morgen": morning, "vormittag[s]": forenoon, "[am] nachmittag[s]|mittag[s]": afternoon,
+    "[am] abend[s]": evening, "nacht[s]": late_night}
   kind: {"<timer>": timer, "wecker|alarm": alarm, "erinnerung": reminder}
   kinds: {"timern|timers": timer, "alarme": alarm, "erinnerungen": reminder}
   all: {"alle|beide|sämtliche": true}
@@ -46,7 +49,8 @@ lists:
 number_endings: "einhalb"
 sentences:
   start timer:
-    - "[<set>] <a> [{name}][ ]<timer> [für|auf|über|von] {length} [<for>] [<do>]"
+    - "([<set>] <a> |<lead> {name}[ ])<timer> [für|auf|über|von] {length} [<for>] [<do>]"
+    - "{name}[ ]<timer> [für|auf|über|von] {length} (stellen|starten|erstellen)"
     - "[<set>] <a> {length} [{name}][ ]<timer> [<for>] [<do>]"
     - "[<set>] <a> <timer> <for> [für|auf|über] {length} [<do>]"
     - "<set> <a> [{name}][ ]<timer>"
@@ -63,9 +67,9 @@ sentences:
     - "(brich|breche) <which> ab"
     - "<which> (löschen|abbrechen|entfernen)"
   stop:
-    - "(stopp[e]|stop|beende) <which>"
+    - "(stopp[e]|stop|beende|deaktivier[e]) <which>"
     - "[schalt[e]|mach[e]] <which> aus"
-    - "<which> (stoppen|stopp|beenden|ausschalten)"
+    - "<which> (stoppen|stopp|beenden|ausschalten|deaktivieren)"
   pause:
     - "pausier[e] <which>"
     - "halt[e] <which> an"

@@ -2,7 +2,7 @@
 cues: "timer|alarm|remind|wake|countdown|count down|left|remain|longer|minute|min|hour|second|snooze"
 openers: "ok|okay|hey|and|so|now|um|uh|can you|could you|would you|will you|i want [you] to|i'd like [you] to|let's|go ahead and"
 skip: "please|for me"
-not_in_name: "a|an|the|my|all|every|and|or|then|in|on|at|to|for|of|from|with|that|this|it|is|me|not|no|if|when|timer[s]|alarm[s]|minute[s]|hour[s]|second[s]|half|other|next|last|first|smoke|fire|burglar|security|car|house|sleep|<calendar>"
+not_in_name: "a|an|the|my|all|every|and|or|then|in|on|at|to|for|of|from|with|that|this|it|is|me|not|no|if|when|timer[s]|alarm[s]|minute[s]|hour[s]|second[s]|half|more|less|extra|left|off|back|over|other|next|last|first|smoke|fire|burglar|security|car|house|sleep|<calendar>"
 not_in_text: "<calendar>|if|unless|and then|(in|at) {digits}"
 rules:
   calendar: "every|each|daily|weekly|weekday[s]|weekend[s]|tomorrow|tonight|(mon|tues|wednes|thurs|fri|satur|sun)day[s]|next (week|month|year)|january|february|march|april|may|june|july|august|september|october|november|december|christmas|on the {digits}|{digits} (day|week|month)[s]|a (day|week|month)|this (morning|afternoon|evening)|in the (morning|afternoon|evening)"
@@ -12,6 +12,8 @@ rules:
   half: "[a|one] half|1/2"
   set: "set [up|me]|start [me]|create|make [me]|add|put on|give me|i need|i want|i'd like"
   a: "[a|an|the|my|another] [new|second]"
+  # A name needs one of these before it. The first word of a sentence may be any verb, as in "Skip alarm for 7".
+  lead: "<set> <a>|(a|an|the|my|another|new) [new|second]"
   timer: "timer|countdown"
   for: "(called|named|for [the|my]) {name}"
   when: "[for|on] [{day}] [{part}] [at|for] {clock} [{part}] [{day}] [{part}]"
@@ -40,7 +42,9 @@ lists:
     "[12] (noon|midday)": 720
     "[12] midnight": 0
   day: {"today|this": 0, "tomorrow": 1, "the day after tomorrow": 2}
-  part: {"am|a.m|[in the] morning": am, "pm|p.m|[in the] afternoon": pm, "[in the] evening|[at] night|tonight": night}
+  # `_FIRST_HOURS` in timer_request.py has the hours that each part of the day covers.
+  part: {"am|a.m": am, "pm|p.m": pm, "[in the] morning": morning, "[in the] afternoon": afternoon,
+    "[in the] evening": evening, "[at] night|tonight": night}
   kind: {"<timer>": timer, "[wake up] alarm [clock]": alarm, "reminder": reminder}
   kinds: {"timers|countdowns": timer, "alarms": alarm, "reminders": reminder}
   all: {"all|every|both": true}
@@ -48,7 +52,7 @@ lists:
 ones: "a|an|another"
 sentences:
   start timer:
-    - "[<set>] <a> [{name}] <timer> [for|of|to|on|in] {length} [<for>]"
+    - "([<set>] <a>|<lead> {name}) <timer> [for|of|to|on|in] {length} [<for>]"
     - "[<set>] <a> {length} [{name}] <timer> [<for>]"
     - "[<set>] <a> <timer> <for> [for|of|to] {length}"
     - "(time|count down [from]) {length}"
@@ -56,7 +60,7 @@ sentences:
   start alarm:
     - "wake (me|us) [up] (<when>|<in>)"
     - "<at> wake (me|us) [up]"
-    - "[<set>] <a> [{name}] alarm [clock] ((for|in) {length} [from now]|<when>) [(called|named) {name}]"
+    - "([<set>] <a>|<lead> {name}) alarm [clock] ((for|in) {length} [from now]|<when>) [(called|named) {name}]"
     - "<set> <a> ({length}|{clock} [{part}]) alarm [[for] {day} [{part}]]"
   start reminder:
     - "remind (me|us) (<in>|<at>) [<to> {text}]"
@@ -67,7 +71,7 @@ sentences:
   cancel:
     - "(cancel|delete|remove|clear|forget|get rid of) <which>"
   stop:
-    - "(stop|end|dismiss|silence|(turn|switch|shut) off) <which>"
+    - "(stop|end|dismiss|silence|disable|deactivate|(turn|switch|shut) off) <which>"
     - "(turn|switch|shut) <which> off"
   pause:
     - "(pause|hold|freeze) <which>"
@@ -75,7 +79,7 @@ sentences:
     - "(resume|continue|unpause) <which>"
   add:
     - "(add|put) [another] {length} [more] (to|on|onto) (<which>|[the] {name})"
-    - "(extend|increase) <which> by {length}"
+    - "(extend|increase) <which> [by|for] {length}"
     - "give <which> [another] {length}"
     - "add [another] {length} [more]"
   snooze:

@@ -1,7 +1,7 @@
 cues: "temporizador|timer|cronometro|cuenta|alarma|desp|recuerd|record|avis|queda|falta|minuto|hora|segundo|pospon"
 openers: "ok|vale|oye|y|puedes|podrías"
 skip: "por favor|porfa"
-not_in_name: "un|una|el|la|los|las|mi|mis|todos|todas|y|o|luego|en|a|para|por|no|si|es|que|temporizador[es]|minuto[s]|hora[s]|segundo[s]|incendio[s]|casa|<calendar>"
+not_in_name: "un|una|el|la|los|las|mi|mis|todos|todas|y|o|luego|en|a|para|por|no|si|es|que|más|menos|temporizador[es]|minuto[s]|hora[s]|segundo[s]|incendio[s]|casa|<calendar>"
 not_in_text: "<calendar>|si|cuando|y luego|(en|a las) {digits}"
 rules:
   calendar: "cada|todos los|todas las|mañana|lunes|martes|miércoles|jueves|viernes|sábado[s]|domingo[s]|semana[s]|próxim(o|a)|enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre|el {digits}|días|esta (tarde|noche)"
@@ -11,7 +11,8 @@ rules:
   set: "pon[me|er|ga]|inicia[r]|crea[r]|programa[r]|configura[r]|establece[r]|empieza|activa[r]"
   a: "[un|una|el|la|mi|otro|otra] [nuevo|nueva]"
   timer: "temporizador|timer|cronómetro|cuenta (atrás|regresiva)"
-  for: "[llamad(o|a)|(para|de) [el|la|los|las]|del] {name}"
+  called: "llamad(o|a)|(para|de) [el|la|los|las]|del"
+  for: "[<called>] {name}"
   of: "de|para|por|en|a"
   when: "[para] [{day}] [{part}] [a|para|de] [la|las|el] {clock} [{part}] [[de] {day}] [{part}]"
   at: "[{day}] [{part}] (a [la|las]|al) {clock} [{part}] [[de] {day}] [{part}]"
@@ -38,14 +39,17 @@ lists:
     "mediodía": 720
     "medianoche": 0
   day: {"hoy|esta": 0, "mañana": 1, "pasado mañana": 2}
-  part: {"am|a.m|(de|por) la (mañana|madrugada)|esta mañana": am, "pm|p.m|[(de|por) la] tarde|del mediodía": pm, "[(de|por) la] noche": night}
+  part: {"am|a.m|(de|por) la madrugada": am, "pm|p.m": pm, "(de|por) la mañana|esta mañana": forenoon,
+    "[(de|por) la] tarde|del mediodía": afternoon, "[(de|por) la] noche": night}
   kind: {"<timer>": timer, "alarma|despertador": alarm, "recordatorio": reminder}
   kinds: {"temporizadores|timers": timer, "alarmas|despertadores": alarm, "recordatorios": reminder}
   all: {"todos|todas|ambos|ambas|los dos": true}
   here: {"[de] aquí|(de|en) esta habitación": true}
 sentences:
   start timer:
-    - "[<set>] <a> <timer> [<of>] {length} [<for>]"
+    # With no verb before it, a bare last word may be the verb, as in "Temporizador de 5 minutos, cancélalo".
+    - "[<set>] <a> <timer> [<of>] {length} [<called> {name}]"
+    - "<set> <a> <timer> [<of>] {length} {name}"
     - "[<set>] <a> <timer> <for> [<of>] {length}"
     - "<set> <a> <timer>"
   start alarm:
@@ -58,7 +62,7 @@ sentences:
   cancel:
     - "(cancela|borra|elimina|quita|anula)[r] <which>"
   stop:
-    - "(para[r]|detén|detener|apaga[r]) <which>"
+    - "(para[r]|detén|detener|apaga[r]|desactiva[r]) <which>"
   pause:
     - "(pausa[r]|pon en pausa) <which>"
     - "pon <which> en pausa"

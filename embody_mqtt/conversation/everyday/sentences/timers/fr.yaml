@@ -1,7 +1,7 @@
 cues: "minut|timer|chrono|rebours|alarme|reveil|rappel|temps|heure|seconde|snooze"
 openers: "ok|et|euh|[est-ce que] tu peux|peux-tu|pourrais-tu|pouvez-vous"
 skip: "s'il (te|vous) plaît|stp"
-not_in_name: "un|une|le|la|les|l|mon|ma|mes|tous|toutes|et|ou|puis|en|dans|à|pour|sur|pas|si|est|qui|minuteur[s]|minute[s]|heure[s]|seconde[s]|incendie|maison|<calendar>"
+not_in_name: "un|une|le|la|les|l|mon|ma|mes|tous|toutes|et|ou|puis|en|dans|à|pour|sur|pas|si|est|qui|plus|moins|minuteur[s]|minute[s]|heure[s]|seconde[s]|incendie|maison|<calendar>"
 not_in_text: "<calendar>|si|et puis|(dans|à) {digits}"
 rules:
   calendar: "chaque|tous les|toutes les|demain|(lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche)[s]|semaine[s]|week-end|prochain[e]|janvier|février|mars|avril|mai|juin|juillet|août|septembre|octobre|novembre|décembre|le {digits}|jours|ce soir"
@@ -11,7 +11,8 @@ rules:
   set: "(mets|met|mettre|mettez|lance[r|z]|démarre[r|z]|règle[r|z]|crée[r]|programme[r|z]|ajoute[r]) [moi]"
   a: "[un|une|le|la|l'|mon] [nouveau|nouvelle]"
   timer: "minuteur|minuterie|timer|chrono|compte à rebours"
-  for: "[appelé[e]|nommé[e]|pour [le|la|les|l']|des|du|de [la]] {name}"
+  called: "appelé[e]|nommé[e]|pour [le|la|les|l']|des|du|de [la]"
+  for: "[<called>] {name}"
   of: "de|d'|pour|sur|à"
   when: "[pour] [{day}] [{part}] [à|pour|de] {clock} [{part}] [{day}] [{part}]"
   at: "[{day}] [{part}] à {clock} [{part}] [{day}] [{part}]"
@@ -39,14 +40,16 @@ lists:
     "minuit [{minute}]": 0
     "minuit et demi[e]": 30
   day: {"aujourd'hui|ce|cet|cette": 0, "demain": 1, "après-demain": 2}
-  part: {"[du] matin": am, "[de l'] après-midi": pm, "[du] soir|nuit": night}
+  part: {"[du] matin": morning, "[de l'] après-midi": afternoon, "[du] soir": evening, "nuit": late_night}
   kind: {"<timer>": timer, "alarme|réveil": alarm, "rappel": reminder}
   kinds: {"minuteurs|minuteries|timers": timer, "alarmes|réveils": alarm, "rappels": reminder}
   all: {"tous|toutes|les deux": true}
   here: {"[d'] ici|(de|dans) cette pièce": true}
 sentences:
   start timer:
-    - "[<set>] <a> <timer> [<of>] {length} [<for>]"
+    # With no verb before it, a bare last word may be the verb, as in "Minuteur de 5 minutes, annule".
+    - "[<set>] <a> <timer> [<of>] {length} [<called> {name}]"
+    - "<set> <a> <timer> [<of>] {length} {name}"
     - "[<set>] <a> <timer> <for> [<of>] {length}"
     - "<set> <a> <timer>"
   start alarm:
@@ -59,7 +62,7 @@ sentences:
   cancel:
     - "(annule|supprime|efface|enlève)[r|z] <which>"
   stop:
-    - "((arrête|stoppe|coupe)[r|z]|éteins|éteindre) <which>"
+    - "((arrête|stoppe|coupe|désactive)[r|z]|éteins|éteindre) <which>"
   pause:
     - "(mets|met|mettre|mettez) (<which> en pause|en pause <which>)"
     - "(pause|suspends) <which>"

@@ -2,7 +2,7 @@ spaces: optional
 cues: "타이머|알람|알림|리마인|깨워|알려|말해|남았|남은|분|초|시간|스누즈"
 openers: "저기|그럼|그리고"
 skip: "좀"
-not_in_name: "타이머|알람|으로|모든|전부|그리고|말고|하고|화재|내일|오늘|오전|오후|<calendar>"
+not_in_name: "타이머|알람|으로|모든|전부|그리고|말고|하고|화재|취소|삭제|해제|연장|정지|중지|내일|오늘|오전|오후|<calendar>"
 not_in_text: "<calendar>|내일|모레"
 rules:
   calendar: "매일|매주|마다|요일|주말|평일|다음 주|다음 달|{digits} (월|일)"
@@ -27,7 +27,7 @@ lists:
     "정오": 720
     "자정": 0
   day: {"오늘": 0, "내일": 1, "[내일] 모레": 2}
-  part: {"오전|아침|새벽": am, "오후|낮": pm, "저녁|밤": night}
+  part: {"오전|새벽": am, "오후": pm, "아침": morning, "낮": afternoon, "저녁": evening, "밤": night}
   kind: {"타이머": timer, "알람": alarm, "알림|리마인더": reminder}
   all: {"모든|모두|전부 [다]|[둘] 다|전체": true}
   here: {"여기|이 방[의]": true}
