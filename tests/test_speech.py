@@ -18,7 +18,7 @@ CASES = {
         "The U.S. Senate met at 3 p.m. today.",
         "Well... maybe.",
     ],
-    "# Title\n\n**Bold** and _soft_ and ~~gone~~.": ["Title", "Bold and soft and gone."],
+    "# Title\n\n**Bold** and _soft_ and ~~gone~~ new.": ["Title", "Bold and soft and new."],
     "- milk\n- eggs\n\n1. First\n2. Second\n> Quoted.": ["milk", "eggs", "First", "Second", "Quoted."],
     "Run this:\n```sh\nrm -rf x. Oops.\n```\nDone.": ["Run this:", CODE, "Done."],
     "Here:\n| a | b |\n|---|---|\n| 1 | 2 |\nThat is all.": ["Here:", TABLE, "That is all."],

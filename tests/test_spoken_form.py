@@ -44,16 +44,35 @@ en | March 4, 2027 | March fourth, twenty twenty-seven
 en | 10 - 4 = 6 | ten minus four equals six
 en | ± 3 and <5% | plus or minus three and less than five percent
 en | 1,234.5 km | one thousand two hundred thirty-four point five kilometers
+en | Backup ✓, deploy ✗ | Backup yes, deploy no
+en | Milk ✓ eggs ✗ | Milk yes, eggs no
+en | ☑ milk ☐ eggs | done: milk, to do: eggs
+de | Milch ✓ Eier ✗ | Milch ja, Eier nein
+es | ✓ pan ✗ sal | sí: pan, no: sal
+fr | ☐ lait | à faire: lait
+ko | ☑ 우유 | 완료: 우유
+en | 4/5 of them, 1/2 a mile, 15/16 | four fifths of them, one half a mile, fifteen sixteenths
+en | 1/2 + 1/4, rated 8/10 | one half plus one quarter, rated eight out of ten
+en | 2e-3 g | two times ten to the power of minus three grams
+de | 1,5e3–2e+3 | eins Komma fünf mal zehn hoch drei bis zwei mal zehn hoch drei
+fr | 2e-3e étage | 2e à 3e étage
+en | 10000-20000 and 1st-3rd | 10000 to 20000 and 1st to 3rd
+en | 12 in. long, 5 ft. tall | twelve inches long, five feet tall
+en | April 30–May 2 | April thirtieth to May second
+de | Vom 3.–5. Mai | Vom dritten bis fünften Mai
+de | vom 3. bis zum 5. Mai | vom dritten bis zum fünften Mai
+de | am 1., 2. und 3. Mai | am ersten, zweiten und dritten Mai
+de | vom 30. April–2. Mai | vom dreißigsten April bis zweiten Mai
 en-GB | 3/4/2027 | third of April twenty twenty-seven
 de | am 14. März um 1:05 Uhr | am vierzehnten März um ein Uhr fünf
 de | 1.200,50 € für 1 h | eintausendzweihundert Euro und fünfzig Cent für eine Stunde
 de | 18→21 Grad | 18 auf 21 Grad
 fr | 21:30, -3,5 °C | vingt-et-une heures trente, moins trois virgule cinq degrés Celsius
 fr | Louis XIV et François I | Louis quatorze et François premier
-es | 21 € y 3/4 | veintiún euros y tres cuartos
+es | 21 € y 3/4 de taza | veintiún euros y tres cuartos de taza
 es-MX | $5.50 | cinco pesos y cincuenta centavos
 ko | 6:30에 -5°C | 여섯 시 삼십 분에 영하 오 도
-ko | 3~4개, 3/4 | 3에서 4개, 사분의 삼
+ko | 3~4개, 3/4 컵 | 3에서 4개, 사분의 삼 컵
 ko | 5㎞ | 오킬로미터
 ru | -5,5 °C | минус 5,5 градуса Цельсия
 """
@@ -63,6 +82,14 @@ en | COVID-19, GPT-4, 24/7, 120/80 and Python 3.11
 en | Tell Henry I called about Malcolm X and an IV drip.
 en | 오늘 기온은 영하 3~5도입니다.
 en | 2027.13
+en | The appointment is on 3/4, Mon 2/3 or 4/5 at noon.
+en | ZIP 94103-1234, ticket 2024-001, 2026-12 and 2x-3
+en | 3 in 4 came in.
+de | die 3.–5. Klasse am 3/4
+es | el 3/4 de 2027
+fr | le 3/4 au soir
+ko | 3/4분기
+ru | молоко ✓ яйца ✗
 de | Es sind 1.000.000 Leute.
 ru | В 6:00 было 18→21.
 tlh | $5 at 6:00
@@ -161,7 +188,7 @@ def test_the_command_prints_either_form(tmp_path):
 def test_the_browser_gets_the_words_beside_the_caption(mosquitto):
     with browser_voice(mosquitto) as (spy, told):
         spy.send("cmd/say", "It is $5.")
-        wait_until(lambda: told == [{"text": "It is $5.", "words": "It is five dollars."}])
+        wait_until(lambda: told == [{"text": "It is $5.", "language": "en", "words": "It is five dollars."}])
 
 
 def test_a_face_with_no_voice_loads_none_of_it():

@@ -28,11 +28,13 @@ UNCHANGED = {
         "1. April ist ein Montag.",
         "Πού είσαι;¶Έλα εδώ.",
         "Wait; then go.",
+        "It is 12 in. long.¶Take a 3 qt. pot.¶Come in.¶It is 5 in.¶That fits.",
     ],
     "de_DE": [
         "Sie wohnt im 3. Stock, d. h. ganz oben.¶Es sind 21.¶Das reicht.",
         "Vom 14. bis 16. Mai kostet es ca. 3 Mio. Euro, u. a. Miete usw.¶Dann nichts.",
         "„Guten Morgen.“¶Sie ging am 14.3. nach Hause.",
+        "Urlaub ist 3. – 5. Mai und vom 30. April–2. Mai.¶Bitte 3 Stk. kaufen.",
         "Heute ist Montag, 14. März 2027.¶Gut.",
     ],
     "es": ["La Dra. Ruiz vive en la Av. Juárez, p. ej. en el núm. 5.¶¿Vienes a EE. UU. hoy?¶Sí."],
@@ -41,7 +43,15 @@ CHANGED = {
     "2**3 is 2 ** 3, and w * 4 is 3*4 or 3*(1+2).": ["2^3 is 2 ^ 3, and w × 4 is 3×4 or 3×(1+2)."],
     "It is **21**, *2* more than **a**5.": ["It is 21, 2 more than a5."],
     "It drops to - 4 degrees.": ["It drops to -4 degrees."],
-    "It was ~~18~~21, 1<br>2, 18➡️21 and `-5`.": ["It was 18 21, 1 2, 18→21 and -5."],
+    "It was ~~18~~21, 1<br>2, 18➡️21 and `-5`.": ["It was 21, 1 2, 18→21 and -5."],
+    "On **~~next Monday. Or~~** Tuesday, <del>at 5</del> for ~~$20~~$15.": ["On Tuesday, for $15."],
+    "It is ~~5 away. Go.\nSee `~~this~~`.": ["It is 5 away.", "Go.", "See this."],
+    "Backup ✅, deploy ❌": ["Backup ✓, deploy ✗"],
+    "Milk✔️ eggs ✖ but 3 ✖️ 4": ["Milk ✓ eggs ✗ but 3 × 4"],
+    "Done ✅! Saved.✅✅ All is well.": ["Done!", "Saved.", "All is well."],
+    "Backup: ✅": ["Backup: ✓"],
+    "Deploy, ❌\nTests ✅": ["Deploy, ✗", "Tests ✓"],
+    "- Backup ✅\n- [x] milk\n- [ ] eggs": ["Backup ✓", "☑ milk", "☐ eggs"],
     "→ Next - and last.": ["Next and last."],
     "母は「おいで！」と呼んだ。「はい。」彼は来た。": [
         "母は「おいで！」と呼んだ。",
@@ -144,6 +154,9 @@ SCRAPS = [
     "Oh,",
     "。",
     "「",
+    "~~",
+    "✅",
+    "[ ]",
 ]
 TEXTS = st.lists(st.sampled_from([text for _, text, _ in CASES]) | st.sampled_from(SCRAPS), max_size=12).map(
     "".join

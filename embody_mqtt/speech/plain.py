@@ -4,6 +4,8 @@ import html
 import re
 import unicodedata
 
+from embody_mqtt.speech.marks import CROSS_OR_TIMES, MARKS, unified
+
 _ADDRESS = re.compile(
     r"<?(?:\b(?P<scheme>[a-z]{2,8}://)|\b(?=www\.\w)|(?P<hidden>\bdata:\w+/|\bMEDIA:(?=\S))"
     r"|(?<![\w.@-])(?=[\w.-]+\.(?:com|org|net|edu|gov|io|dev)/))(?P<rest>[!-~\u00c0-\u052f]*)",
@@ -21,7 +23,7 @@ _MARKS = re.compile(
     r"[*`\[\]\\]|~~|^#+(?![#\d])|^[<>]+(?=[^\W\d])|(?<![^\W_])_+|_+(?![^\W_])",
 )
 _ENDING = re.compile(r"[.,;:!?]*(?=[)*_`>\"']*$)")
-_DRAWN_SIGNS = str.maketrans("➡➔➜➝➞➙⮕⬅⬆⬇➕➖✖✕➗", "→→→→→→→←↑↓+−××÷")
+_DRAWN_SIGNS = str.maketrans("➡➔➜➝➞➙⮕⬅⬆⬇➕➖➗", "→→→→→→→←↑↓+−÷")
 # Stands where something was taken out, until it is known whether that parted two numbers.
 _GAP = "\0"
 _PARTING_GAP = re.compile(r"(?<=\d)\0+(?=\d)")
@@ -42,7 +44,7 @@ def is_sign(character: str) -> bool:
 
 
 def _is_picture(character: str) -> bool:
-    if is_sign(character) or is_arrow(character):
+    if is_sign(character) or is_arrow(character) or character in MARKS + CROSS_OR_TIMES:
         return False
     is_emoji_part = character in "\ufe0e\ufe0f\u200d\u20e3ℹ‼⁉"
     return is_emoji_part or unicodedata.category(character) in ("So", "Sk", "Cc", "Cs", "Co", "Cn")
@@ -76,5 +78,5 @@ def plain(word: str) -> str:
     if word.count("**") % 2:
         word = _POWER.sub("^", word)
     word = _MARKS.sub(_GAP, _TIMES.sub("×", word)).replace("_", " ")
-    word = "".join(_GAP if _is_picture(each) else each for each in word)
+    word = "".join(_GAP if _is_picture(each) else each for each in unified(word))
     return " ".join(_PARTING_GAP.sub(" ", word).replace(_GAP, "").split())

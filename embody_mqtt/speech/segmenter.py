@@ -2,6 +2,7 @@
 
 import re
 
+from embody_mqtt.speech import marks
 from embody_mqtt.speech.blocks import Block, announcement
 from embody_mqtt.speech.plain import is_arrow, is_sayable, is_sign
 from embody_mqtt.speech.stops import (
@@ -34,6 +35,8 @@ def _joined(words: list[str]) -> str:
 def _between(before: str, mark: str, following: str) -> str:
     """What is kept of a mark that stands alone, and may be a sign or mere decoration."""
     follows_number, leads_number = _NUMBER_END.search(before), _NUMBER_START.match(following)
+    if mark == marks.CROSS_OR_TIMES:
+        return "×" if leads_number else marks.CROSS
     if is_arrow(mark[0]):
         return mark if follows_number or leads_number or (before and following) else ""
     if mark in ("-", "/") and (follows_number or leads_number):
@@ -56,6 +59,9 @@ class Segmenter:
         # A lone mark, whose meaning the next word tells.
         self._mark = ""
         self._length = 0
+        # After a cross, a tick is no decoration.
+        self._has_cross = False
+        self._has_clause_left = False
         self._verdict: Verdict | None = None
         self._ready: list[str] = []
 
@@ -67,11 +73,17 @@ class Segmenter:
 
     def take_clause(self) -> list[str]:
         """The whole clauses of the unfinished sentence, for a voice that has nothing else to say yet."""
-        for cut in range(len(self._words), 0, -1):
-            if ends_clause(self._words, cut, self._mark or self._source.unfinished):
+        # Only the whole sentence tells what a tick or a cross means, and one may follow a colon.
+        if marks.marks_in(self._words):
+            return []
+        coming = self._mark or self._source.unfinished
+        may_lead_to_mark = self._before.endswith(":") and not is_sayable(coming)
+        for cut in range(len(self._words) - may_lead_to_mark, 0, -1):
+            if ends_clause(self._words, cut, coming):
                 if not is_sayable(clause := _joined(self._words[:cut])):
                     break
                 del self._words[:cut]
+                self._has_clause_left = True
                 return [clause]
         return []
 
@@ -94,7 +106,8 @@ class Segmenter:
             if isinstance(token, Block):
                 self._ready.append(announcement(token, self._language))
             elif isinstance(token, str):
-                self._read(token)
+                for word in marks.apart(token):
+                    self._read(word)
             else:
                 self._settle_mark("")
                 if token is Break.ROW:
@@ -107,7 +120,10 @@ class Segmenter:
         if not self._before:
             # The bracket that closes a sentence with a wide stop may come after its end.
             word = word.lstrip("」』）”")
-        if is_sayable(word) or any(is_sign(each) and not is_arrow(each) for each in word):
+        if word and word in marks.MARKS:
+            self._settle_mark("")
+            self._add(word)
+        elif is_sayable(word) or any(is_sign(each) and not is_arrow(each) for each in word):
             self._add(self._settle_mark(word))
         elif (stop := word.lstrip(OPENERS + CLOSERS + "-")).endswith((*STOPS, *PAUSES)):
             self._settle_mark("")
@@ -141,6 +157,10 @@ class Segmenter:
             self._end()
 
     def _end(self) -> None:
-        if is_sayable(sentence := _joined(self._words)):
-            self._ready.append(sentence)
+        self._has_cross |= marks.CROSS in marks.marks_in(self._words)
+        words = self._words if self._has_cross else marks.without_decoration(self._words)
+        # A mark may be all that is left after an early clause.
+        if is_sayable(sentence := _joined(words)) or (self._has_clause_left and marks.marks_in(words)):
+            self._ready.append(sentence.replace(marks.SURE_TICK, marks.TICK))
         self._words, self._before, self._length, self._verdict = [], "", 0, None
+        self._has_clause_left = False

@@ -34,6 +34,12 @@ _SHORTENED = re.compile(
     r"|rs|nr|tel|usw|mio|mrd|uds?|págs?|núm|aprox)\.",
     re.IGNORECASE,
 )
+# Measures, which are short forms only after a number: "12 in. long", but "Come in."
+_MEASURE = re.compile(
+    r"[\d¼-¾][ -]?(in|yds?|mi|sq|cu|fl|gal|qts?|pts?|doz|pcs?|pkgs?|wks?|mos?|yrs?|mins|secs|deg|tbs"
+    r"|stk|pck|pkg|msp|cdas?|cdtas?|cuil|gr|seg)\.$",
+    re.IGNORECASE,
+)
 # After these, a capital is more often a noun or a name than the start of a sentence.
 _OWN_SHORTENED = {
     "de": re.compile(
@@ -58,7 +64,7 @@ _OPENS_SENTENCE = {
         "fr": r"Les?|La|Une?|Ils?|Elles?|Je|Nous|Vous|On|Ce|Mais|Et|Puis",
     }.items()
 }
-_ORDINAL = re.compile(r"(\d{1,2}\.?[-–/])?\d{1,3}\.(\d{1,2}\.)?")
+_ORDINAL = re.compile(rf"((\d{{1,2}}\.?|{GERMAN_MONTH.pattern})[-–/])?\d{{1,3}}\.(\d\d?\.)?")
 _GERMAN_ARTICLE = re.compile(
     r"d(e[mnrs]|ie|as)|[ai]m|ins|vom|zu[mr]|beim|([dms]?ein|ihr|unser|jed|dies)(e[mnrs]?)?", re.IGNORECASE
 )
@@ -115,7 +121,7 @@ def _after_short_form(bare: str, before: str, language: str) -> Verdict | None:
         return lambda following: not following[0].isdigit()
     if is_letter:
         return lambda following: _starts_anew(following) and not _LETTER.match(following)
-    return _starts_anew if _SHORTENED.fullmatch(bare) else None
+    return _starts_anew if _SHORTENED.fullmatch(bare) or _MEASURE.search(f"{before} {bare}") else None
 
 
 def _after_number(number: str, before: str, language: str) -> bool | Verdict:
@@ -127,7 +133,9 @@ def _after_number(number: str, before: str, language: str) -> bool | Verdict:
     if not before and number[:-1].isdecimal() and int(number[:-1]) <= _LAST_STEP:
         return lambda following: following[0].isdigit() or opens(following)
     if language != "en":
-        return lambda following: not (following[0].islower() or GERMAN_MONTH.match(following))
+        return lambda following: (
+            not (following[0].islower() or following in ("-", "–") or GERMAN_MONTH.match(following))
+        )
     if has_article or not before or _WEEKDAY.fullmatch(before):
         return lambda following: not GERMAN_MONTH.match(following)
     return True

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from embody_mqtt.speech.blocks import Block, Blocks
+from embody_mqtt.speech.marks import DONE, SURE_TICK, TICK, TO_DO
 from embody_mqtt.speech.plain import ending, is_sayable, plain, site_of
 from embody_mqtt.speech.reasoning import ReasoningFilter
 from embody_mqtt.speech.stops import BAR_STOPS, GERMAN_MONTH, WIDE_MARKS, WIDE_STOPS
+from embody_mqtt.speech.struck import Strike
 
 __all__ = ["WIDE_STOPS", "Break", "Token", "Words", "is_sayable"]
 
@@ -22,6 +24,7 @@ _AFTER_STOP = "\"'”’»)」』）*_" + BAR_STOPS + WIDE_MARKS
 
 _FENCE = re.compile(r"(`{3,}(?!.*`)|~{3,})")
 _LINE_MARK = re.compile(r"#{1,6}|>+|[-+*•]|\[[xX]?|\]|\[[xX]\]")
+_BOX = re.compile(r"\[([ xX])\]\s$")
 _NUMBERED = re.compile(r"(\d{1,3})[.)]")
 _OPEN_TAG = re.compile(r"<(?:!--|a|img|div|span|p|br|details|font|table|td|th)$")
 _CODE = re.compile(r"[(){}<>=/\\$|;]|^-")
@@ -94,8 +97,9 @@ class Words:
         self._is_blank = self._is_at_start = True
         self._is_skipped = self._is_in_code = self._has_bar = self._is_quoted = False
         self._is_fenced = self._is_code_line = bool(self._fence)
-        # The words of a line that may be a table's row.
+        # The words of a line that may be a table's row, or struck through.
         self._held: list[str] = []
+        self._strike = Strike()
         # A list's number, which may yet be the day of a date.
         self._number = ""
         # What ends the tag or image that is being left out.
@@ -111,9 +115,11 @@ class Words:
         if number and GERMAN_MONTH.match(word) and (self._language == "de" or after == " "):
             self._held.append(number)
         if spoken := self._read(word, after):
-            self._held.append(spoken)
+            self._held.append(spoken.replace(TICK, SURE_TICK) if self._is_in_list else spoken)
         may_be_row = self._has_bar or self._header or self.blocks.open is Block.TABLE
-        if not may_be_row or len(self._line) == _LONGEST_LINE:
+        if len(self._line) == _LONGEST_LINE:
+            self._strike, may_be_row = Strike(), False
+        if not (may_be_row or self._strike.is_open):
             yield from self._release_header()
             held, self._held = self._held, []
             yield from held
@@ -157,7 +163,8 @@ class Words:
     def _read(self, word: str, after: str) -> str:
         is_first, self._is_blank = self._is_blank, False
         if self._is_skipped or (self._is_at_start and self._is_layout(word, after, is_first)):
-            return ""
+            box = None if self._is_skipped else _BOX.search(self._line[-4:])
+            return (TO_DO if box[1] == " " else DONE) if box else ""
         self._is_at_start = False
         if self._is_in_address:
             return ""
@@ -171,6 +178,9 @@ class Words:
         self._has_bar |= "|" in word and not is_code
         if self._is_in_address:
             return plain(word.partition("](")[0]) if "](" in word else site_of(word)
+        # A strike may hold code, but none begins inside it.
+        if self._strike.is_open or not is_code or word.startswith("~~`"):
+            word = self._strike.rest_of(word, self._held)
         if is_code and _CODE.search(word.strip("(),;") if "()" not in word else word):
             is_kept = _ARITHMETIC.fullmatch(word.replace("`", "")) or re.match(r"`https?://", word)
             return plain(word) if is_kept else ending(word)

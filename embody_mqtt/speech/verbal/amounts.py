@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cache
 
@@ -37,6 +37,7 @@ _OTHER_SYMBOLS = {
     "°": "angle-degree", "％": "percent", "l": "liter", "ml": "milliliter", "cl": "centiliter",
     "dl": "deciliter", "lbs": "pound", "tbsp": "tablespoon", "h": "hour", "hrs": "hour", "mins": "minute",
     "s": "second", "KB": "kilobyte", "kph": "kilometer-per-hour", "µg": "microgram", "m2": "square-meter",
+    "in": "inch",
 }  # fmt: skip
 # "The 90s", "5m ago" and "seat 12A" hold no units.
 _ONLY_AFTER_A_SPACE = ("s", "m", "A")
@@ -46,15 +47,25 @@ _SHORT_SCALES = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "B": 10**9, "bn
 # Other denominators are more often a rating, a date or a name, as in "4/5", "9/11" and "24/7".
 _PARTS = (2, 3, 4, 6, 8, 16, 32)
 _RATINGS = (5, 10, 100)
+_MONTHS, _DAYS = 12, 31
+# What people take a fraction of. Babel has the names.
+_SHARED = "cup teaspoon tablespoon pint quart gallon liter ounce pound kilogram inch foot mile meter hour"
+# The dot of "5 ft. tall", at which a voice would stop.
+_DOT = r"(?:\.(?= [a-z]))?"
 _PER = rf"(?:/(?P<per>[{LETTER}가-힣]+[²³]?))?"
 
 
 @cache
-def _units() -> dict[str, str]:
+def unit_symbols() -> dict[str, str]:
     """By symbol."""
     return {
         format_unit(1, unit, "short", locale="en")[1:].strip(): unit for unit in _UNITS.split()
     } | _OTHER_SYMBOLS
+
+
+def _unit() -> str:
+    """The pattern of a symbol. "In" is a unit only with its dot, in the middle of a sentence."""
+    return rf"(?P<unit>{any_of(unit_symbols().keys() - {'in'})}|in(?=\. [a-z]))"
 
 
 def _unit_pattern(language: Language, unit: str, value: Decimal | int) -> str:
@@ -74,7 +85,9 @@ def _with_rate(language: Language, amount: str, per: str | None) -> str:
         return amount
     if "per" not in language.words:
         return f"{amount}/{per}"
-    name = _unit_pattern(language, _units()[per], 1).format("").strip() if per in _units() else per
+    name = (
+        _unit_pattern(language, unit_symbols()[per], 1).format("").strip() if per in unit_symbols() else per
+    )
     return str(language.words["per"].format(amount, name))
 
 
@@ -82,7 +95,7 @@ def measures(language: Language) -> Iterator[Rule]:
     def say(found: Match) -> str | None:
         if found["unit"] in _ONLY_AFTER_A_SPACE and not found["space"]:
             return None
-        value, unit = language.value(found["number"]), _units()[found["unit"]]
+        value, unit = language.value(found["number"]), unit_symbols()[found["unit"]]
         pattern, number = _unit_pattern(language, unit, value), language.count(value, unit)
         # Where Babel has no words, it gives the unit's English key, or a pattern with no place for a number.
         if "{}" not in pattern or (not language.words and pattern == f"{{}} {unit}"):
@@ -93,7 +106,29 @@ def measures(language: Language) -> Iterator[Rule]:
         return _with_rate(language, pattern.format(number), found["per"])
 
     number = rf"(?P<minus>{MINUS})?{START}(?P<number>{language.number})"
-    yield rule(rf"{number}(?P<space> ?)(?P<unit>{any_of(_units())}){WORD_END}(?!['’]){_PER}", say)
+    yield rule(rf"{number}(?P<space> ?){_unit()}{WORD_END}(?!['’]){_PER}{_DOT}", say)
+
+
+def scientific(language: Language) -> Iterator[Rule]:
+    """Such as "2e-3". With neither a sign nor a point, as in "4e2", it is as often a code."""
+    if not (words := language.words):
+        return
+
+    def say(found: Match) -> str | None:
+        if found["number"].isdecimal() and not found["sign"]:
+            return None
+        exponent = int(found["exponent"]) * (-1 if found["sign"] in ("-", "−") else 1)
+        power = words["powers"]["other"].format(language.spell(exponent))
+        number = language.count(language.value(found["number"]))
+        said = f"{number} {words['signs']['×']} {language.spell(10)}{power}"
+        if found["unit"]:
+            said = _unit_pattern(language, unit_symbols()[found["unit"]], 2).format(said)
+        said = _with_rate(language, language.negative(said) if found["minus"] else said, found["per"])
+        return f"{said} {words['to']} " if found["dash"] else said
+
+    number = rf"(?P<minus>{MINUS})?{START}(?P<number>\d{{1,3}}(?:[.,]\d{{1,15}})?)"
+    exponent = rf"[eE](?P<sign>[-−+])?(?P<exponent>\d{{1,3}}){END}"
+    yield rule(rf"{number}{exponent}(?: ?{_unit()}{_PER})?{WORD_END}(?P<dash>[-–](?=\d))?", say)
 
 
 def _currencies(locale: Locale) -> dict[str, str]:
@@ -161,20 +196,37 @@ def money(language: Language) -> Iterator[Rule]:
     yield rule(rf"{minus}{START}{amount} ?{sign}{WORD_END}{_PER}", say)
 
 
+def _cues(language: Language, kind: str, nouns: Iterable[str] = ()) -> Callable[[Match], bool]:
+    """Whether the words around a match show that it is a `part`, or a `rating`."""
+    cues, signs = language.words["fractions"][f"{kind}_cues"], language.words["signs"]
+    sums = any_of(signs[each] for each in "+×÷=≈")
+    before = re.compile(rf"\b(?:{cues['before']}|{sums}):? +$", re.IGNORECASE)
+    after = re.compile(rf"[ -]*(?:{cues['after']}|{sums}|(?:an? )?(?:{any_of(nouns)}))\b", re.IGNORECASE)
+    return lambda found: bool(
+        before.search(found.string[: found.start()][-40:]) or after.match(found.string, found.end())
+    )
+
+
 def fractions(language: Language) -> Iterator[Rule]:
     if not (words := language.words.get("fractions")):
         return
+    nouns = {
+        _unit_pattern(language, unit, count).format("").strip()
+        for unit in _SHARED.split()
+        for count in (1, 2)
+    }
+    is_part, is_rating = _cues(language, "part", nouns), _cues(language, "rating")
 
     def say(found: Match) -> str | None:
         written = unicodedata.normalize("NFKC", found["sign"] or found["plain"])
         top, bottom = map(int, re.split("[/⁄]", written))
-        if (
-            not found["sign"]
-            and bottom in _RATINGS
-            and top <= bottom
-            and not (found["whole"] or found["unit"])
-        ):
-            return str(words["rating"].format(language.spell(top), language.spell(bottom)))
+        if "/" in written and not (found["whole"] or found["unit"] or is_part(found)):
+            # "3/4" is as often a date, so it takes a cue to make it anything else.
+            may_be_date = min(top, bottom) <= _MONTHS and max(top, bottom) <= _DAYS
+            if bottom in _RATINGS and top <= bottom and (is_rating(found) or not may_be_date):
+                return str(words["rating"].format(language.spell(top), language.spell(bottom)))
+            if may_be_date and not found["minus"]:
+                return None
         if not found["sign"] and (bottom not in _PARTS + _RATINGS or top >= bottom):
             return None
         part = language.spell(bottom, words["form"])
@@ -183,11 +235,13 @@ def fractions(language: Language) -> Iterator[Rule]:
         if found["whole"]:
             said = language.words["and"].format(language.spell(int(found["whole"])), said)
         if found["unit"]:
-            said = _unit_pattern(language, _units()[found["unit"]], 2 if found["whole"] else 1).format(said)
+            said = _unit_pattern(language, unit_symbols()[found["unit"]], 2 if found["whole"] else 1).format(
+                said
+            )
         return language.negative(said) if found["minus"] else said
 
     fraction = r"(?:(?P<sign>[¼-¾⅐-⅞])|(?<!\d)(?P<plain>[1-9]\d{0,2}[/⁄][1-9]\d{0,2}))"
-    unit = rf"(?: ?(?P<unit>{any_of(_units())}))?"
+    unit = rf"(?: ?{_unit()}{_DOT})?"
     yield rule(rf"(?P<minus>{MINUS})?{START}(?:(?P<whole>\d{{1,3}}) ?)?{fraction}{END}{unit}{WORD_END}", say)
 
 
@@ -202,5 +256,5 @@ def negatives(language: Language) -> Iterator[Rule]:
 @cache
 def bare_numbers(language: Language) -> Rule:
     """Longer ones may be years or codes, which the engine tells apart as well as we could."""
-    pattern = rf"{START}(?<!\d-)(0|[1-9]\d{{0,2}})(?![-.,:/]?\d){WORD_END}"
+    pattern = rf"{START}(?<!\d-)(?<!\d[a-z]-)(0|[1-9]\d{{0,2}})(?![-.,:/]?\d){WORD_END}"
     return rule(pattern, lambda found: language.spell(int(found[1])))

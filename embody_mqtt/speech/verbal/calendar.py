@@ -12,10 +12,10 @@ from embody_mqtt.speech.verbal.language import END, START, WORD_END, Language, M
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])"
 
 
-def _day(language: Language, day: int, found: Match) -> str:
+def _day(language: Language, day: int, found: Match, lead: str | None = None) -> str:
     words = language.words["day"]
     # In German, the word before a day decides its ending.
-    before = found.string[: found.start()].lower().split()[-1:]
+    before = (lead or found.string[: found.start()]).lower().split()[-1:]
     forms = (form for form, leads in words.get("after", {}).items() if set(before) & set(leads))
     return str(words.get(day) or language.spell(day, next(forms, words["form"])))
 
@@ -57,11 +57,33 @@ def dates(language: Language) -> Iterator[Rule]:
     if "day" not in language.words:
         return
     months, to = any_of(get_month_names("wide", locale=language.locale).values()), language.words["to"]
+    # "April 30-May 2" and "30. April-2. Mai".
+    across = rf"(\b(?:{months})(?: \d\d?)?) ?[-–] ?(?=(?:\d\d?\.? (?:de )?)?(?:{months})\b)"
+    yield rule(across, lambda found: f"{found[1]} {to} ")
     if "month_first" in language.words["day"]:
         rest = rf"(?:(?:-| {to} )(?P<last>\d\d?))?{END}{WORD_END}(?! ?[%°])(?:, (?P<year>[12]\d{{3}}){END})?"
         yield rule(rf"\b(?P<month>{months}) {_DAY}{rest}", after_month)
     if "after" in language.words["day"]:
-        yield rule(rf"{START}{_DAY}\.(?= (?:{months})\b)", lambda found: _day(language, int(found[1]), found))
+        yield _dotted_days(language, months)
+
+
+def _dotted_days(language: Language, months: str) -> Rule:
+    """German's "am 3. Mai", "vom 3.-5. Mai" and "am 1., 2. und 3. Mai"."""
+    words, to = language.words["day"], language.words["to"]
+    leads = any_of(lead for each in words["after"].values() for lead in each)
+    signs = {"-": to, "–": to, "/": words["and"]}
+    joint = rf" ?[-–/] ?|, | (?:{any_of((to, words['and'], words['or']))}) "
+    day = r"(?:3[01]|[12]\d|0?[1-9])\."
+
+    def say(found: Match) -> str:
+        said, lead = "", None
+        for between, own_lead, number in re.findall(rf"({joint})?(?:({leads}) )?(\d+)\.", found[0]):
+            lead = own_lead or lead
+            said += f" {signs[between.strip()]} " if between.strip() in signs else between
+            said += f"{own_lead} {_day(language, int(number), found, lead)}".lstrip()
+        return said
+
+    return rule(rf"{START}{day}(?:(?:{joint})(?:(?:{leads}) )?{day}){{0,6}}(?= (?:{months})\b)", say)
 
 
 def times(language: Language) -> Iterator[Rule]:

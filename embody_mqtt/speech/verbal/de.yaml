@@ -11,8 +11,11 @@ dot: Punkt
 signs: {"→": zu, "←": von, "↔": hin und zurück, "↑": aufwärts, "↓": abwärts, "±": plus minus, "×": mal,
   "÷": geteilt durch, "+": plus, "=": gleich, "≠": ungleich, "≈": etwa, "<": kleiner als, ">": größer als,
   "≤": höchstens, "≥": mindestens, "^": hoch, "√": Wurzel aus, "∞": unendlich, "#": Nummer}
+marks: {"✓": ja, "✗": nein, "☑": erledigt, "☐": offen}
 powers: {other: " hoch {}"}
-fractions: {pattern: "{} {}", rating: "{} von {}", form: ordinal, 2: [halb], other: ["{}l"]}
+fractions: {pattern: "{} {}", rating: "{} von {}", form: ordinal, 2: [halb], other: ["{}l"],
+  part_cues: {before: 'nimm|etwa', after: 'de[rs]|eine[rs]|aller|voll|TL|EL'},
+  rating_cues: {before: 'Bewertung|Wertung|Note', after: 'Sterne?n?|Punkte?n?'}}
 currencies:
   EUR: {name: [Euro], cents: [Cent]}
   USD: {name: [Dollar], cents: [Cent]}
@@ -21,6 +24,8 @@ currencies:
 day:
   form: ordinal-r
   pattern: "{}"
+  and: und
+  or: oder
   after: {ordinal-n: [am, vom, zum, den, dem, des, bis, ab, seit], ordinal: [der]}
 time: {whole: "{hour} Uhr", minutes: "{hour} Uhr {minute}", agrees_up_to: 0, suffixes: [Uhr, h]}
 numerals:

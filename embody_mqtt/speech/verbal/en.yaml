@@ -11,9 +11,13 @@ dot: point
 signs: {"→": to, "←": from, "↔": to and from, "↑": up, "↓": down, "±": plus or minus, "×": times, "÷": divided by,
   "+": plus, "=": equals, "≠": is not, "≈": about, "<": less than, ">": greater than, "≤": at most, "≥": at least,
   "^": to the power of, "√": the square root of, "∞": infinity, "#": number}
+marks: {"✓": "yes", "✗": "no", "☑": done, "☐": to do}
 powers: {2: " squared", 3: " cubed", other: " to the power of {}"}
 fractions: {pattern: "{} {}", rating: "{} out of {}", form: ordinal, 2: [half, halves], 4: [quarter, quarters],
-  other: ["{}", "{}s"]}
+  other: ["{}", "{}s"],
+  # Patterns for the words that tell "3/4" from a date.
+  part_cues: {before: 'add|use|mix|pour|stir in|equal to', after: 'of|full|empty|done|as|off|(?:the|an?) (?:way|size|price|time)'},
+  rating_cues: {before: 'rated(?: it)?|rating(?: of| is)?|scored?(?: of| is)?|(?:gives?|gave) it(?: an?)?|solid', after: 'stars?|points?|rating'}}
 # Babel's names are a bank's: "US dollars".
 currencies:
   USD: {name: [dollar, dollars], cents: [cent, cents]}

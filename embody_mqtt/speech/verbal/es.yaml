@@ -11,9 +11,12 @@ dot: punto
 signs: {"→": a, "←": desde, "↔": ida y vuelta, "↑": sube, "↓": baja, "±": más o menos, "×": por, "÷": dividido entre,
   "+": más, "=": igual a, "≠": distinto de, "≈": aproximadamente, "<": menor que, ">": mayor que, "≤": como máximo,
   "≥": como mínimo, "^": elevado a, "√": raíz cuadrada de, "∞": infinito, "#": número}
+marks: {"✓": sí, "✗": "no", "☑": hecho, "☐": pendiente}
 powers: {2: " al cuadrado", 3: " al cubo", other: " elevado a {}"}
 fractions: {pattern: "{} {}", rating: "{} de {}", form: ordinal-masculine, 2: [medio], 3: [tercio, tercios],
-  16: [dieciseisavo, dieciseisavos], 32: [treintaidosavo, treintaidosavos], other: ["{}", "{}s"]}
+  16: [dieciseisavo, dieciseisavos], 32: [treintaidosavo, treintaidosavos], other: ["{}", "{}s"],
+  part_cues: {before: 'añade|agrega|usa', after: 'partes?|llen[oa]|del? (?!(?:las? )?\d)\w+'},
+  rating_cues: {before: 'nota|puntuación|valoración', after: 'estrellas?|puntos?'}}
 currencies:
   EUR: {name: [euro, euros], cents: [céntimo, céntimos]}
   USD: {name: [dólar, dólares], cents: [centavo, centavos]}

@@ -12,9 +12,12 @@ dot: point
 signs: {"→": à, "←": depuis, "↔": aller-retour, "↑": en hausse, "↓": en baisse, "±": plus ou moins, "×": fois,
   "÷": divisé par, "+": plus, "=": égale, "≠": différent de, "≈": environ, "<": inférieur à, ">": supérieur à,
   "≤": au plus, "≥": au moins, "^": puissance, "√": racine carrée de, "∞": "l'infini", "#": numéro}
+marks: {"✓": oui, "✗": non, "☑": fait, "☐": à faire}
 powers: {2: " au carré", 3: " au cube", other: " puissance {}"}
 fractions: {pattern: "{} {}", rating: "{} sur {}", form: ordinal-masculine, 2: [demi], 3: [tiers], 4: [quart, quarts],
-  other: ["{}", "{}s"]}
+  other: ["{}", "{}s"],
+  part_cues: {before: 'ajoutez?|les|aux', after: 'pleine?|d''\w+|d(?:e|u|es) (?!\d)\w+'},
+  rating_cues: {before: 'noté?e?(?: de)?', after: 'étoiles?|points?'}}
 currencies:
   EUR: {name: [euro, euros], cents: [centime, centimes]}
   USD: {name: [dollar, dollars], cents: [cent, cents]}

@@ -14,8 +14,11 @@ units: {percent: "{} 퍼센트", celsius: "{} 도", hour: "{} 시간"}
 signs: {"→": 에서, "←": 왼쪽 화살표, "↔": 양방향, "↑": 상승, "↓": 하락, "±": 플러스 마이너스, "×": 곱하기, "÷": 나누기,
   "+": 플러스, "=": 은, "≠": 같지 않음, "≈": 약, "<": 작다, ">": 크다, "≤": 최대, "≥": 최소, "^": 의 거듭제곱,
   "√": 루트, "∞": 무한대, "#": 넘버}
+marks: {"✓": 예, "✗": 아니요, "☑": 완료, "☐": 미완료}
 powers: {2: "의 제곱", 3: "의 세제곱", other: "의 {} 제곱"}
-fractions: {pattern: "{1}분의 {0}", rating: "{1} 중 {0}", form: cardinal-sinokorean, other: ["{}"]}
+fractions: {pattern: "{1}분의 {0}", rating: "{1} 중 {0}", form: cardinal-sinokorean, other: ["{}"],
+  part_cues: {before: '약|전체의', after: '(?:컵|큰술|작은술|정도|만큼)\w*'},
+  rating_cues: {before: '평점|별점|점수', after: '점\w*'}}
 currencies:
   KRW: {name: [원]}
   USD: {name: [달러], cents: [센트]}

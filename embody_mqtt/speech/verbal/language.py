@@ -22,8 +22,8 @@ LETTER = "A-Za-zÀ-ÖØ-öø-ɏ"
 START = rf"(?<![\d_{LETTER}])(?<!\d[.,:/])(?<![ (]\.)(?<!^\.)"
 END = r"(?![.,:/]?\d)"
 WORD_END = rf"(?![\d_²³{LETTER}])"
-# After a letter or a number, a dash joins and is no minus.
-MINUS = rf"(?:(?<![\d%°)\-–{LETTER}])(?<![Ͱ-ӿ가-힣])[-–]|−)"
+# After a letter, a number or an ordinal's dot, a dash joins and is no minus.
+MINUS = rf"(?:(?<![\d%°)\-–{LETTER}])(?<!\d\.)(?<![Ͱ-ӿ가-힣])[-–]|−)"
 
 
 def rule(pattern: str, say: Callable[[Match], str | None]) -> Rule:

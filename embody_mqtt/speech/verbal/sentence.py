@@ -12,7 +12,7 @@ from embody_mqtt.speech.verbal.language import Language, Match, Rule, find_langu
 log = logging.getLogger(__name__)
 
 # Every rule needs a digit, a sign or a Roman numeral.
-_MAY_CHANGE = re.compile(r"[0-9<=>^±×÷²³¹¼-¾⁰-⁻⅐-⅞←-⋿➔➜➡⟶]| [IVX]+\b(?!['’])")
+_MAY_CHANGE = re.compile(r"[0-9<=>^±×÷²³¹¼-¾⁰-⁻⅐-⅞←-⋿➔➜➡⟶✓✗☑☐]| [IVX]+\b(?!['’])")
 # Narrow spaces, and the units that Korean and Japanese write as one character.
 _PLAIN = {
     code: unicodedata.normalize("NFKC", chr(code)) for code in (0xA0, 0x2009, 0x202F, *range(0x3380, 0x33E0))
@@ -55,6 +55,8 @@ def _spoken(sentence: str, name: str) -> str:
 def _rules(language: Language) -> list[Rule]:
     """A dash or a slash belongs to the first rule that knows it, so the order matters."""
     steps = (
+        signs.marks,
+        amounts.scientific,
         signs.ranges,
         calendar.dates,
         names.codes,

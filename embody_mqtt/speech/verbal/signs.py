@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from embody_mqtt.speech.verbal.amounts import unit_symbols
 from embody_mqtt.speech.verbal.language import END, LETTER, START, Language, Match, Rule, any_of, rule
 
 _ALIASES = {
@@ -17,7 +18,25 @@ _UNIT = r"(?: ?(?:[%€℃℉]|°[CF]?|[AaPp][Mm])|[a-z가-힣]{1,3}| [a-zA-Z]{1
 _YEARS = r"(1[1-9]\d\d|20\d\d)[-–~](1[1-9]\d\d|20\d\d)"
 
 
-def _joined(language: Language, found: Match) -> str:
+def _is_no_range(found: Match) -> bool:
+    """Whether a hyphen is a code's or a formula's, as in "94103-1234", "2024-001" and "2x-3"."""
+    first, unit, second = found["first"], found["unit"].strip(), found["second"]
+    if unit.isascii() and unit.isalpha():
+        # "1st-3rd" has letters on both sides.
+        has_another = re.match(rf" ?{unit}\b|[{LETTER}]", found.string[found.end("second") :])
+        return not (has_another or unit in unit_symbols() or unit.lower() in ("am", "pm"))
+    if unit or found["dash"] != "-" or not (first + second).isdecimal():
+        return False
+    if any(
+        (len(each) > 2 and each[0] == "0") or (len(each) > 4 and each[-1] != "0") for each in (first, second)
+    ):
+        return True
+    # A range rises, though "2019-20" leaves out the century. No score has four digits.
+    last = first[:2] + second if (len(first), len(second)) == (4, 2) else second
+    return len(first) > 3 and int(first) >= int(last)
+
+
+def _joined(language: Language, found: Match) -> str | None:
     first, unit, dash, second = found["first"], found["unit"], found["dash"], found["second"]
     words = language.words
     is_falling = not unit and first.isdecimal() and second.isdecimal() and int(first) >= int(second)
@@ -25,6 +44,8 @@ def _joined(language: Language, found: Match) -> str:
         word = words["to"]
     elif re.match(r"[\d.,+×*/ -]{1,40}=", found.string[found.end() :]):
         word = language.negative("")
+    elif "-" in dash and _is_no_range(found):
+        return None
     elif is_falling and " " in dash:
         return f"{first} {language.negative('')} " if dash == " - " else f"{first}, "
     else:
@@ -38,6 +59,22 @@ def _between(language: Language, dash: str) -> Rule:
         rf"{START}(?P<first>{_AMOUNT})(?<=[\d¼-¾])(?P<unit>{_UNIT})(?P<dash>{dash}){second}",
         lambda found: _joined(language, found),
     )
+
+
+def marks(language: Language) -> Iterator[Rule]:
+    """Ticks, crosses and boxes. The pauses tell whether each belongs to the words before it or after it."""
+    if not (words := language.words.get("marks")):
+        return
+
+    def say(found: Match) -> str:
+        word = words[found["mark"]]
+        if not found["more"] and not found.string[found.end() :][:1].isalnum():
+            return f" {word}"
+        if found.string[0] not in words:
+            return f" {word}, "
+        return f"{',' * bool(found.start() and found.string[found.start() - 1] not in ',;:')} {word}: "
+
+    yield rule(rf" ?(?P<mark>{any_of(words)})(?P<more> (?![{''.join(words)}]))?", say)
 
 
 def ranges(language: Language) -> Iterator[Rule]:
