@@ -13,6 +13,7 @@ import pytest
 from embody_mqtt.conversation.timers import keeper as keeper_module
 from embody_mqtt.conversation.timers.book import Now
 from embody_mqtt.conversation.timers.keeper import Keeper, read_clocks
+from embody_mqtt.conversation.timers.recent import REMEMBERED_SECONDS
 from embody_mqtt.engines.tts import fallback
 from embody_mqtt.errors import EngineError
 from embody_mqtt.node.node import Node
@@ -89,6 +90,25 @@ def play_until(room, condition):
         return condition()
 
     wait_until(step)
+
+
+def test_a_ring_that_has_ended_is_remembered_in_its_room_for_a_while(mosquitto):
+    clock = SimpleNamespace(seconds=0)
+    with machine(mosquitto, "den", clocks=lambda: Now(clock.seconds, 1.8e9 + clock.seconds)) as one:
+        keeper = one.keeper
+        for ends_by in ("time", "a new timer"):
+            start(keeper, "a", node="den")
+            clock.seconds += 1
+            one.member.loop.call(keeper._review)
+            wait_until(lambda: one.bell.now == ["a"])
+            assert not keeper.just_rang("den") and keeper.dismiss("den")
+            wait_until(lambda: not one.bell.now)
+            assert [each.id for each in keeper.just_rang("den")] == ["a"] and not keeper.just_rang("hall")
+            if ends_by == "time":
+                clock.seconds += REMEMBERED_SECONDS
+            else:
+                start(keeper, "b", 600, node="den")
+            assert not keeper.just_rang("den")
 
 
 def test_two_machines_ring_once_in_the_room_that_set_it_or_else_in_another(mosquitto, spy):

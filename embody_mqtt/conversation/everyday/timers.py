@@ -30,6 +30,7 @@ REPLY_SECONDS = 30
 
 # These change nothing, or end a ringing that nobody wants to hear for longer.
 _AT_ONCE = ("status", "stop")
+_ABOUT_A_RING = ("stop", "cancel", "add", "snooze")
 
 
 class _Answer(NamedTuple):
@@ -139,6 +140,8 @@ class TimerCommands:
 
     def _carry_out(self, request: Request, node: str | None, match: Match | None) -> _Answer | None:
         before = self._keeper.timers()
+        if request.action in _ABOUT_A_RING and not request.all:
+            before += self._keeper.just_rang(node)
         answer: _Answer | None
         if request.action == "start":
             found, answer = [], self._start(request, node)
@@ -208,9 +211,11 @@ class TimerCommands:
             # No words could tell these apart, so it is the one that ends first.
             timers = timers[:1]
         if request.action in ("cancel", "stop"):
-            for timer in timers:
+            for timer in filter(self._is_live, timers):
                 self._apply("cancel", timer)
             if are_ringing:
+                # So that a "stop" after this is for the agent.
+                self._keeper.note_words(node)
                 return _Answer("")
             if len(timers) > 1:
                 return _Answer(self._words.say("cancelled_all", count=len(timers)))
@@ -238,11 +243,19 @@ class TimerCommands:
             if seconds >= self._keeper.left(timer):
                 return refuse("too_short")
             seconds = -seconds
-        changed = self._apply("add", timer, seconds=seconds)
+        if self._is_live(timer):
+            changed = self._apply("add", timer, seconds=seconds)
+        else:
+            alike = {"name": timer.name or None, "text": timer.text or None, "node": timer.node}
+            changed = self._apply("start", timer, seconds=seconds, kind=timer.kind, **alike)
         live = {each.id for each in self._keeper.timers()}
         lengths = {timer.id: timer.seconds} | self._first_lengths
         self._first_lengths = {id_: length for id_, length in lengths.items() if id_ in live}
         return _Answer(self._words.changed(timer, changed))
+
+    def _is_live(self, timer: Timer) -> bool:
+        """One that has just rung is gone, though people still speak of it."""
+        return any(each.id == timer.id for each in self._keeper.timers())
 
     def _apply(self, action: str, timer: Timer, **fields: object) -> Timer:
         return self._keeper.apply(TimerCommand.of({"action": action, "id": timer.id, **fields}))[0]

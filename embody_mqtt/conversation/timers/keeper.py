@@ -11,17 +11,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from embody_mqtt.conversation.timers.book import Book, Now
+from embody_mqtt.conversation.timers.recent import RecentRings
 from embody_mqtt.conversation.timers.store import Saved, Store, boot_id
 from embody_mqtt.director.retained import RetainedTopics
 from embody_mqtt.errors import PayloadError
 from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Stop, Touch
-from embody_mqtt.protocol.ledger import Ledger
+from embody_mqtt.protocol.ledger import Entry, Ledger
 from embody_mqtt.protocol.messages import Event, Refusal
 from embody_mqtt.protocol.node import PushToTalk
 from embody_mqtt.protocol.timers import Timer, TimerCommand, encode_timers
@@ -53,6 +55,10 @@ def read_clocks() -> Now:
     return Now(time.monotonic(), time.time())
 
 
+def _concerns(node: str | None, timer: Entry | Timer) -> bool:
+    return node in (None, ALL_NODES, timer.node, timer.rings_in) or not timer.rings_in
+
+
 class Keeper:
     """One a process. Make it before the member starts. Its methods are for any thread, and none blocks."""
 
@@ -60,6 +66,7 @@ class Keeper:
         self._member, self._clocks = member, clocks
         self._lock = threading.RLock()
         self._book, self._store, self._boot = Book(), Store(path), boot_id()
+        self._recent = RecentRings()
         self._bells: dict[str, Bell] = {}
         self._rung: dict[Bell, list[Timer]] = {}
         # The other machines' rooms, as we last knew them.
@@ -107,6 +114,9 @@ class Keeper:
         """Returns those affected. It needs no broker. Raises PayloadError."""
         with self._lock:
             affected = self._book.apply(command, self._now())
+            if command.action == "start":
+                # From here on, "the timer" is the new one.
+                self._recent.forget(partial(_concerns, command.node))
             self._save()
         self._review_soon()
         return affected
@@ -125,6 +135,17 @@ class Keeper:
         if keys:
             self._review_soon()
         return bool(keys)
+
+    def just_rang(self, node: str | None) -> list[Timer]:
+        """Those whose ringing has just ended in this room, as they were while they rang."""
+        with self._lock:
+            live = {each.id for each in self._book.entries.values()}
+            return self._recent.ended(partial(_concerns, node), live, self._now().monotonic)
+
+    def note_words(self, node: str | None) -> bool:
+        """Someone has spoken in this room. True if a ringing has just ended, and nobody had spoken since."""
+        with self._lock:
+            return self._recent.answer(self.just_rang(node))
 
     @contextmanager
     def attach(self, node: object, speaker: Bell) -> Iterator[None]:
@@ -162,13 +183,7 @@ class Keeper:
                 self._book.hasten(key, entry, saved.shift(now, self._boot))
 
     def _ringing_for(self, node: str | None) -> list[str]:
-        entries = self._book.entries
-        return [
-            key
-            for key in self._book.ringing
-            if node in (None, ALL_NODES, entries[key].node, entries[key].rings_in)
-            or not entries[key].rings_in
-        ]
+        return [key for key in self._book.ringing if _concerns(node, self._book.entries[key])]
 
     def _save(self) -> None:
         now, ledger = self._now(), self._book.ledger()
@@ -260,6 +275,7 @@ class Keeper:
             for key in book.ringing:
                 self._place(key, rooms, now)
             self._ring(now)
+            self._recent.note((book.timer(key, now) for key in book.ringing), now.monotonic)
             if self._may_announce(now):
                 self._announce(now)
             self._save()
