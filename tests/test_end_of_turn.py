@@ -117,9 +117,26 @@ def test_what_does_not_join(why):
     elif why == "mute":
         room.turns.drop_everything()
     elif why == "answer":
-        room.turns.gate.note_said("hall", "Right away.", room.now)
+        room.turns.gate.note_said("den", "Right away.", room.now, is_own=True)
     room.say("Tea with milk.", 0.08 if why == "click" else 1, then=3, may_be_echo=why == "echo")
     assert room.done == ["Tea."] and not room.turns.awaits_more
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+@pytest.mark.parametrize(
+    ("rest", "whole"), [("in the garage.", "Lights off, in the garage."), ("Open the door.", "Lights off.")]
+)
+def test_speech_joins_while_another_room_speaks_but_that_rooms_words_do_not(rest, whole, is_slow):
+    room = begun(closing_silence=0.3)
+    room.turns.gate.note_said("hall", "And then the wolf said: open the door.", room.now)
+    room.say(None if is_slow else "Lights off.", then=0.6)
+    assert room.turns.awaits_more
+    room.say(f"Lights off, {rest}", 0.4, then=0)
+    room.jobs[0].text = "Lights off."
+    room.quiet(0.6)
+    assert room.done == ["Lights off.", "<withdraw>", f"<whole> {whole}"]
+    # A voice that carries this far would withdraw the request again and again.
+    assert room.turns.awaits_more == (whole != "Lights off.")
 
 
 @pytest.mark.parametrize("then", [0, 2.6])

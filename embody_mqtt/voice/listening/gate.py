@@ -24,6 +24,7 @@ class _Sentence:
     words: str
     began: float
     ended: float
+    is_own: bool
 
     @property
     def latest_end(self) -> float:
@@ -53,9 +54,10 @@ class EchoGate:
         self._sentences: deque[_Sentence] = deque(maxlen=200)
         self._speaking: set[str] = set()
 
-    def note_said(self, node: str, text: str, now: float) -> None:
+    def note_said(self, node: str, text: str, now: float, *, is_own: bool = False) -> None:
+        """It `is_own` if that node is where this room's answers come from."""
         self._end(node, now + _LEAD_SECONDS)
-        sentence = _Sentence(node, text, verbalize(text, self._language), now, now)
+        sentence = _Sentence(node, text, verbalize(text, self._language), now, now, is_own)
         sentence.ended = sentence.latest_end
         self._sentences.append(sentence)
 
@@ -70,8 +72,11 @@ class EchoGate:
             self._speaking.remove(node)
             self._end(node, now)
 
-    def is_sounding(self, now: float) -> bool:
-        return bool(self._sounding(now, now))
+    def is_own_voice_sounding(self, now: float) -> bool:
+        return any(each.is_own for each in self._sounding(now, now))
+
+    def has_sounded(self, began: float, ended: float) -> bool:
+        return bool(self._sounding(began, ended))
 
     def said_phrase(self, phrase: str, began: float, ended: float) -> bool:
         return mentions(" ".join(each.text for each in self._sounding(began, ended)), phrase)

@@ -127,7 +127,9 @@ class Listener:
         node, member, gate = self._node, self._node.member, self._turns.gate
 
         def on_said(topic: str, said: Caption) -> None:
-            self.post(partial(gate.note_said, topics.node_of(topic), said.text, monotonic()))
+            room = topics.node_of(topic)
+            is_own = room in (node.id, member.roster.speaker_for(node.id))
+            self.post(partial(gate.note_said, room, said.text, monotonic(), is_own=is_own))
 
         def on_settings(topic: str, settings: Settings) -> None:
             self.post(

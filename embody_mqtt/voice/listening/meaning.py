@@ -17,6 +17,8 @@ class Kind(Enum):
     CALL = auto()
     # Whisper at times writes the phrase and leaves out all that follows.
     CUT_SHORT = auto()
+    # A request after which only another room's voice was heard.
+    ECHO_FOLLOWED = auto()
     NOT_FOR_US = auto()
 
 
@@ -35,6 +37,9 @@ def meaning_of(text: str, recording: Recording, phrase: str, gate: EchoGate) -> 
     if recording.sent:
         # The early half has been withdrawn, so something must take its place, even after a cough.
         whole = text if command is None else command
+        span = recording.paused_at, recording.speech_ended
+        if any(gate.is_echo(each, *span) for each in (whole[len(recording.sent) :], whole)):
+            return Meaning(Kind.ECHO_FOLLOWED, recording.sent)
         return Meaning(Kind.REQUEST, recording.sent if is_filler(whole) else whole)
     if recording.cause is Cause.OVERHEARD and command is None:
         return Meaning(Kind.NOT_FOR_US)

@@ -51,6 +51,8 @@ class Recording:
         self.skips_phrase = False
         # The request that was made of it, which the whole replaces if speech resumes.
         self.sent: str | None = None
+        # Where it had ended, before speech last resumed.
+        self.paused_at = began
         self._pause: Pause | None = None
         self._detector: TurnDetector | None = None
         self._wasted_seconds, self._deaf_until = 0.0, -inf

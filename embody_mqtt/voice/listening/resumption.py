@@ -26,6 +26,7 @@ class Resumption:
 
     def reopen(self) -> Recording:
         """The recording, with all that has been heard since it ended."""
+        self.recording.paused_at = self.recording.ended
         for block, speech_chance in self._heard:
             self.recording.add(block, speech_chance)
         return self.recording

@@ -194,13 +194,14 @@ class TurnTracker:
         recording = resumption.recording
         is_unsent = recording in self._transcribing
         if is_unsent:
-            may_join = recording.is_addressed
+            # Another room's voice can be told from the speaker's only once the first half's words are known.
+            may_join = recording.is_addressed and not self.gate.has_sounded(recording.ended, now)
         elif recording.sent:
             may_join = self._actions.may_join()
         else:
             # An "um", or a first word that was too short to make out.
             may_join = recording.is_addressed and is_filler(recording.words or "")
-        if self.gate.is_sounding(now):
+        if self.gate.is_own_voice_sounding(now):
             # The answer is heard, and what the microphone hears from here on may be that.
             self._resumption = None
         elif resumption.has_speech and may_join:
@@ -258,6 +259,10 @@ class TurnTracker:
             self._actions.drop(kind, text)
             self._keep_waiting(recording, now)
         elif kind is Kind.REQUEST:
+            self._deliver(recording, text)
+        elif kind is Kind.ECHO_FOLLOWED:
+            # A voice that carries this far would withdraw the request again and again.
+            self._resumption = None
             self._deliver(recording, text)
         elif kind is Kind.CALL:
             self._answer_call(recording, job, text, now)
