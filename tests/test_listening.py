@@ -5,12 +5,13 @@ import pytest
 
 from embody_mqtt.audio.samples import BLOCK, BLOCK_SECONDS, RATE, Block
 from embody_mqtt.config import Config
+from embody_mqtt.conversation.answers import choice_meant, is_yes
 from embody_mqtt.engines.stt import open_recogniser
 from embody_mqtt.engines.turn import choose_detector
 from embody_mqtt.engines.wake import WakeDetector
 from embody_mqtt.errors import EngineError
 from embody_mqtt.protocol.node import Dropped
-from embody_mqtt.speech.transcript import after_phrase, choice_meant, is_filler, is_yes
+from embody_mqtt.speech.transcript import after_phrase, is_filler
 from embody_mqtt.voice.listening.gate import EchoGate
 from embody_mqtt.voice.listening.plan import plan_wake
 from embody_mqtt.voice.listening.turns import TurnTracker
@@ -113,7 +114,11 @@ def test_the_wake_phrase_is_found_however_it_is_written(phrase, text, command):
 
 def test_consent_is_known_however_it_is_put():
     assert all(map(is_yes, ["Yes.", "Yes, go ahead", "Do it", "Continue", "Yes, I approve of that one"]))
+    assert all(
+        map(is_yes, ["Ja.", "Ja, mach das", "Oui", "D'accord", "Vas-y", "Sí.", "Vale, hazlo", "좋아요"])
+    )
     assert not any(map(is_yes, ["No, stop", "Do something else", "Okay, what time is it?"]))
+    assert not any(map(is_yes, ["Mach das Licht an", "Si tu peux, chante", "Nein"]))
 
 
 def test_only_fillers_are_fillers():
@@ -134,6 +139,12 @@ def test_only_fillers_are_fillers():
         ("Yeah.", ["No, wait", "Yes, deploy"], "Yes, deploy"),
         ("yes", ["red", "green"], None),
         ("2", ["2 days", "5 days"], "2 days"),
+        ("Die zweite, bitte.", ["rot", "grün"], "grün"),
+        ("Le premier", ["rouge", "vert"], "rouge"),
+        ("La opción dos", ["rojo", "verde"], "verde"),
+        ("두 번째", ["빨강", "초록"], "초록"),
+        ("Zwei", ["2 Tage", "5 Tage"], None),
+        ("Non.", ["Yes, deploy", "No, wait"], "No, wait"),
     ],
 )
 def test_a_choice_is_named_by_letter_place_or_words(text, choices, meant):

@@ -277,6 +277,103 @@ def test_stop_ends_the_ringing_and_not_the_turn_even_with_no_broker(house, mosqu
     assert house.den.lines == ["unanswered"]
 
 
+def work(house, state="working"):
+    house.den.say("Back it up.")
+    house.agent.next()
+    house.agent.show(state)
+    house.den.sees(state)
+
+
+def is_held(room):
+    return room.do(lambda: bool(room.sender._last.release))
+
+
+def test_words_after_a_press_are_about_the_ring_that_it_ended(house):
+    def ring_and_press():
+        house.keeper.apply(TimerCommand(seconds=0.01, node="den", name="tea"))
+        wait_until(lambda: house.route.is_ringing("den"))
+        house.spy.send("nodes/den/cmd/ptt", "start")
+        wait_until(lambda: not house.route.is_ringing("den"))
+
+    work(house)
+    alarm = house.keeper.apply(TimerCommand(seconds=80000, kind="alarm"))
+    for text in ("Stop the alarm.", "Stop."):
+        ring_and_press()
+        house.den.say(text)
+        assert house.keeper.timers() == alarm and not house.spy.all("cmd/stop")
+    house.den.say("Stop.")
+    wait_until(lambda: house.agent.stopped)
+    ring_and_press()
+    house.den.say("Snooze.")
+    assert [(each.name, each.seconds) for each in house.keeper.timers()] == [("tea", 600), ("", 80000)]
+
+
+def test_an_answer_waits_for_silence_and_resumed_speech_joins_it(house):
+    den, answers = house.den, SimpleQueue()
+    house.agent.member.loop.call(lambda: house.agent.questions.choice("Which?", [], answers.put, 60))
+    wait_until(lambda: den.member.snapshot.question)
+    pause_after(den, "All of them")
+    den.resume()
+    pause_after(den, "All of them except the photos.", joins=True)
+    assert is_held(den)
+    den.do(den.sender.settle)
+    assert answers.get(timeout=10) == "All of them except the photos."
+
+
+def test_the_rest_of_a_request_does_not_answer_a_question_that_came_meanwhile(house):
+    house.den.say("Delete them")
+    house.agent.next()
+    house.agent.member.loop.call(lambda: house.agent.questions.choice("Which?", [], print, 60))
+    wait_until(lambda: house.den.member.snapshot.question)
+    house.den.resume()
+    house.den.say("Delete them all.", joins=True)
+    assert house.agent.next() == "Delete them all."
+
+
+def test_the_start_of_a_longer_command_does_not_end_a_tool(house):
+    den = house.den
+    work(house)
+    for half in ("Cancel", "Stop"):
+        house.keeper.apply(TimerCommand(seconds=600, name="pasta"))
+        pause_after(den, f"{half}.")
+        den.resume()
+        den.say(f"{half}. The pasta timer.", joins=True)
+        assert not house.keeper.timers() and not house.spy.all("cmd/stop")
+    pause_after(den, "Stop!")
+    den.resume()
+    den.say("Stop! That is the wrong disk.", joins=True)
+    wait_until(lambda: house.agent.stopped)
+    assert asked(house.spy) == ["Back it up."]
+
+
+def test_which_stops_wait_for_silence(house):
+    for state, text, waits in (
+        ("thinking", "Stop.", False),
+        ("thinking", "Cancel.", True),
+        ("working", "Stop.", True),
+        ("working", "Stop it!", False),
+    ):
+        work(house, state)
+        pause_after(house.den, text)
+        assert is_held(house.den) == waits, (state, text)
+        house.den.do(house.den.sender.settle)
+        house.den.sees("idle")
+
+
+def test_no_refuses_an_approval_that_another_room_or_no_room_asked_for(house):
+    agent, den, answers = house.agent, house.den, SimpleQueue()
+    house.spy.ask("Clean up.", node="hall")
+    agent.next()
+    agent.member.loop.call(lambda: agent.questions.approval_elsewhere("In a terminal", answers.put, 60))
+    wait_until(lambda: den.member.snapshot.question)
+    den.say("No.")
+    assert answers.get(timeout=10) == "deny" and not agent.stopped
+    agent.member.loop.call(lambda: agent.questions.approval("rm a", print, 60, agent.reply.ask))
+    wait_until(lambda: getattr(den.member.snapshot.question, "text", None) == "rm a")
+    den.say("No.")
+    wait_until(lambda: agent.stopped == ["Clean up."])
+
+
 def test_home_assistants_address_falls_back_on_the_variables_of_hermes(monkeypatch):
     monkeypatch.setenv("HASS_URL", "http://127.0.0.1:1/")
     monkeypatch.setenv("HASS_TOKEN", "hidden")

@@ -12,6 +12,7 @@ from embody_mqtt.conversation.handler import Handler, Sentence
 from embody_mqtt.conversation.lines import line
 from embody_mqtt.conversation.question import OpenQuestion
 from embody_mqtt.conversation.stop import EndRinging, StopTurn
+from embody_mqtt.member import Member
 
 if TYPE_CHECKING:
     from embody_mqtt.conversation.timers.keeper import Keeper
@@ -63,8 +64,12 @@ class Route:
         )
         return [step for step in steps if step]
 
-    def needs_silence(self, step: Handler, text: str) -> bool:
+    def needs_silence(self, step: Handler, text: str, member: Member, *, is_agent_at_work: bool) -> bool:
         """Whether a room must know that the speaker has finished, before this step gets the text."""
+        if self._question and step is self._question:
+            return self._question.may_match(member, text)
+        if step is self._stop:
+            return self._stop.may_be_half(member, text, is_agent_at_work=is_agent_at_work)
         lasting = (self._timers, self._everyday, self._home)
         return any(each and each is step and each.may_match(text) for each in lasting)
 

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from embody_mqtt.conversation.handler import Sentence
-from embody_mqtt.conversation.stopping import is_stop
+from embody_mqtt.conversation.stopping import is_stop, may_begin_command, often_begins_command
+from embody_mqtt.member import Member
 from embody_mqtt.persona.addressing import addressed, member_named
 from embody_mqtt.protocol.commands import Stop
 
@@ -12,19 +13,30 @@ if TYPE_CHECKING:
 
 
 class EndRinging:
-    """While a timer rings, "stop" means the timer, and the agent works on. It needs no broker."""
+    """While a timer rings, "stop" means the timer, and the agent works on. It needs no broker.
+
+    So it does as the first words after the ringing, which the button that recorded them has ended.
+    """
 
     def __init__(self, keeper: "Keeper") -> None:
         self._keeper = keeper
 
     def take(self, sentence: Sentence) -> None:
-        if is_stop(sentence.text) and self._keeper.dismiss(sentence.node):
+        is_a_stop = is_stop(sentence.text)
+        has_ended_it = is_a_stop and self._keeper.dismiss(sentence.node)
+        follows_ring = self._keeper.note_words(sentence.node)
+        if has_ended_it or (is_a_stop and follows_ring):
             sentence.answer("")
         else:
             sentence.pass_on()
 
 
 class StopTurn:
+    def may_be_half(self, member: Member, text: str, *, is_agent_at_work: bool) -> bool:
+        """Whether "…the pasta timer" may follow. "Stop" is worth that wait only if it would end a tool."""
+        text = addressed(text, member.agents.listed).text
+        return often_begins_command(text) or (is_agent_at_work and may_begin_command(text))
+
     def take(self, sentence: Sentence) -> None:
         member = sentence.member
         agent, text = addressed(sentence.text, member.agents.listed)

@@ -1,8 +1,7 @@
-"""What a transcript means: a wake phrase, a filler, or one of the offered choices."""
+"""What a transcript holds: its words, a wake phrase, or a filler."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 _WORD = re.compile(r"[^\W_]+")
@@ -10,19 +9,6 @@ _FILLER = re.compile(r"u+[hm]+|h+m+|m+h?m+|e+r+m*|[aeo]+h+|huh|[음어아흠으]
 # A recogniser may write either queue, whichever the phrase is in.
 _SAME_WORD = {"헤이": "hey", "자비스": "jarvis", "자스비": "jarvis", "헤르메스": "hermes", "ok": "okay"}
 _SAME_WORD |= dict.fromkeys(("hay", "hei"), "hey")
-_YES = {"yes", "yeah", "yep", "sure", "okay", "approve", "approved", "네", "예", "응"}
-_GOING_AHEAD = "please it that i do go ahead on continue proceed allow run fine"
-_CONSENT = _YES.union(_GOING_AHEAD.split())
-_NO = {"no", "nope", "아니", "아니요", "아니오"}
-_AROUND_A_CHOICE = {"option", "choice", "number", "letter", "the", "please", "번"}
-_NAMES_OF_PLACES = (
-    "a ay 1 1st 1번 one first 에이",
-    "b be bee 2 2nd 2번 two second 비",
-    "c see sea 3 3rd 3번 three third 씨",
-    "d dee 4 4th 4번 four fourth 디",
-    *(f"{letter} {number}" for number, letter in enumerate("efghijkl", 5)),
-)
-_PLACES = {name: place for place, names in enumerate(_NAMES_OF_PLACES) for name in names.split()}
 
 _SURE_LIKENESS = 0.8
 # Enough where a model has heard the phrase, or where a miss would let the persona wake itself.
@@ -43,11 +29,6 @@ def letters_of(text: str) -> str:
 
 def is_filler(text: str) -> bool:
     return all(_FILLER.fullmatch(word) for word in words_of(text))
-
-
-def is_yes(text: str) -> bool:
-    words = words_of(text)
-    return set(words) <= _CONSENT or words[0] in ("yes", "yeah", "yep")
 
 
 def after_phrase(text: str, phrase: str, *, was_heard: bool = False) -> str | None:
@@ -96,27 +77,3 @@ def _find(text: str, phrase: str, starts: int) -> tuple[float, int]:
 
 def _as_written(text: str) -> str:
     return "".join(_WORD.findall(unicodedata.normalize("NFKD", text).casefold()))
-
-
-def choice_meant(text: str, choices: Sequence[str]) -> str | None:
-    """By its own words, by its letter or number, or by a yes or no that only one choice starts with."""
-    for choice in choices:
-        if letters_of(choice) == letters_of(text):
-            return choice
-    words = [word for word in words_of(text) if word not in _AROUND_A_CHOICE]
-    if words[1:] == ["one"]:
-        words.pop()
-    if len(words) != 1:
-        return None
-    alike = next((group for group in (_YES, _NO) if words[0] in group), set(words))
-    starting = [choice for choice in choices if alike.intersection(words_of(choice)[:1])]
-    place = _PLACES.get(words[0], len(choices))
-    # Among numbers, "2" is a number of its own and not the second of them.
-    is_amount = _is_number(words[0]) and any(choice[:1].isdigit() for choice in choices)
-    if place < len(choices) and not is_amount:
-        return choices[place]
-    return starting[0] if len(starting) == 1 else None
-
-
-def _is_number(word: str) -> bool:
-    return word.isdigit() or word in ("one", "two", "three", "four")

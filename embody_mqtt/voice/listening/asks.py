@@ -93,6 +93,12 @@ class RoomAsks:
         """The agent has used a tool for the last request, or for an earlier half of it."""
         return self._last is not None and (self._last.was_begun or self._last.has_used_tool)
 
+    @property
+    def is_agent_at_work(self) -> bool:
+        """The one that this room asked last is in the middle of a task, or another one runs a tool."""
+        states = (each.state for each in self._member.roster.live.values())
+        return self._workload.is_at_work or any(each in (State.WORKING, State.WAITING) for each in states)
+
     def expect(self, text: str, *, joins: bool) -> None:
         """A sentence sets out on the route. With `joins`, it is the whole of the last request."""
         self._hand_over()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from embody_mqtt.bus.loop import Action
+from embody_mqtt.conversation.agents import question_meant
 from embody_mqtt.conversation.handler import Handler, Sentence
 from embody_mqtt.conversation.route import Route, follow
-from embody_mqtt.conversation.stopping import ends_in_stop
+from embody_mqtt.conversation.stopping import ends_in_stop, is_stop, starts_with_stop
 from embody_mqtt.conversation.turn_notes import Transcribed, TurnNotes
 from embody_mqtt.node.node import Node
 from embody_mqtt.protocol import topics
@@ -28,6 +29,10 @@ class _Heard:
     times: Transcribed | None
     # The id under which it was last noted. At first, that of the half whose place it takes.
     noted_as: str | None
+    # The question that was open when its first half was heard. It can answer no later one.
+    question_id: str | None = None
+    # Its first half was a stop.
+    began_as_stop: bool = False
     # The step that has it, or had it last. None once it has been taken off the route.
     step: Handler | None = None
     # While it waits for silence, this gives it to that step.
@@ -143,11 +148,16 @@ class TranscriptSender:
         # A half that the agent works on to its end is a turn of its own.
         is_replaced = half and (half.step is not self._asks or self._asks.is_withdrawn)
         self._last = heard = _Heard(text, times, half.noted_as if half and is_replaced else None)
+        question = question_meant(self._member, text)
+        open_id = question.id if question else None
+        heard.question_id = half.question_id if half else open_id
+        heard.began_as_stop = bool(half and (half.began_as_stop or is_stop(half.text)))
         self._asks.expect(text, joins=joins)
         self._patience.after(_ROUTE_SECONDS)
         # What the agent has begun, no other step may do again.
         is_agents = joins and self._asks.has_begun
-        steps = [self._asks] if is_agents else self._route.steps(self._asks, asks_question=not joins)
+        may_answer = heard.question_id == open_id
+        steps = [self._asks] if is_agents else self._route.steps(self._asks, asks_question=may_answer)
 
         def end(words: str = "", error: str | None = None) -> None:
             self._member.loop.run(partial(self._end, heard, words, error))
@@ -161,11 +171,24 @@ class TranscriptSender:
         heard.step = step if heard.is_wanted else None
         if not heard.step:
             self._decide(heard)
-        elif self._may_go_on and heard is self._last and self._route.needs_silence(step, heard.text):
+        elif self._may_go_on and heard is self._last and self._needs_silence(step, heard.text):
             heard.release = partial(self._gate, heard, step, go)
+        elif step is self._asks and heard.began_as_stop and starts_with_stop(heard.text):
+            # What followed made no command of it, so the stop was meant.
+            self._stop(heard, heard.text)
         else:
             self._offered = heard
             go()
+
+    def _needs_silence(self, step: Handler, text: str) -> bool:
+        is_at_work = self._asks.is_agent_at_work
+        return self._route.needs_silence(step, text, self._member, is_agent_at_work=is_at_work)
+
+    def _stop(self, heard: _Heard, whole: str) -> None:
+        heard.is_stopped = True
+        self.notes.drop(self._node.id, Dropped.STOPPED, whole)
+        self._member.send(Stop(node=self._node.id))
+        self._hand_over()
 
     def _note(self, heard: _Heard, turn_id: str) -> None:
         """Before the ask or the answer, so that the history never shows both a half and its whole."""
@@ -190,10 +213,7 @@ class TranscriptSender:
             half.is_withdrawn = False
             self._tell(half, half.answer.model_copy(update={"id": fresh_id()}))
         elif not is_same and ends_in_stop(whole):
-            half.is_stopped = True
-            self.notes.drop(self._node.id, Dropped.STOPPED, whole)
-            self._member.send(Stop(node=self._node.id))
-            self._hand_over()
+            self._stop(half, whole)
         else:
             done, self._when_handed_over = self._when_handed_over, None
             self.withdraw()
