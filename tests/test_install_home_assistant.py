@@ -220,6 +220,26 @@ def test_a_repeat_updates_what_is_ours_and_keeps_what_the_user_changed(machine, 
 
 
 @in_home_assistant
+def test_a_pipeline_that_stays_never_loses_an_engine(machine, monkeypatch):
+    monkeypatch.setattr(home_assistant_blueprints, "shipped", dict)
+    ha = machine.ha
+    machine.write({"id": "kept", "name": "Kept"}, mqtt={"url": f"mqtt://127.0.0.1:{free_port()}"})
+    machine.install()
+    machine.change_pipeline("Kept", tts_engine="tts.other")
+    changed = machine.pipelines()["Kept"]["id"]
+    try:
+        with pytest.raises(InstallError, match="pipeline Kept uses the persona"):
+            machine.run("uninstall")
+        assert "Kept" in machine.contents()["services"] and load_config(machine.path).wyoming.enabled
+        machine.change_pipeline("Kept", conversation_engine="conversation.home_assistant", stt_engine=None)
+        assert "Kept stays" in machine.run("uninstall")
+        assert "Kept" not in machine.contents()["services"] and not load_config(machine.path).wyoming.enabled
+    finally:
+        ha.ws(f"{PIPELINES}/delete", pipeline_id=changed)
+    machine.path.unlink()
+
+
+@in_home_assistant
 def test_a_service_that_is_there_is_used_and_never_removed(machine, monkeypatch):
     monkeypatch.setattr(home_assistant_blueprints, "shipped", dict)
     ha = machine.ha

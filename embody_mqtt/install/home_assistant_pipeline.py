@@ -45,22 +45,46 @@ def plan_pipeline(job: Job, config: Config, entry: WyomingEntry) -> None:
 
 
 def plan_no_pipeline(job: Job) -> None:
+    """Raises InstallError, before anything is removed, if a pipeline that stays would lose an engine."""
+    removed = _plan_removal(job)
+    service, made = job.record.service, job.record.pipeline
+    ours = set(engines_of(job.admin, service.entry_id).values()) if service else set()
+    engines = ours or (_engines(made.fields) if made else set())
+    for each in _pipelines(job.admin):
+        if each["id"] == removed or not engines & _engines(each):
+            continue
+        if ours:
+            raise InstallError(
+                f"the Assist pipeline {each['name']} uses the persona, and would stop working. Under"
+                " Settings > Voice assistants, delete it or give it only other engines, then repeat this"
+            )
+        # The user's own service stays, but the setting that opens its port may be one that we restore.
+        job.note(f"The Assist pipeline {each['name']} works only while wyoming.enabled is on.")
+
+
+def _engines(fields: Fields) -> set[str]:
+    return {value for key, value in fields.items() if key.endswith("_engine") and value}
+
+
+def _plan_removal(job: Job) -> str | None:
+    """Returns the id of the pipeline that goes."""
     if not (made := job.record.pipeline) or not (found := _made(job)):
-        return
+        return None
     if any(found.get(key) != value for key, value in made.fields.items() if key.endswith("_engine")):
         job.note(f"The Assist pipeline {found['name']} stays, since you gave it other engines.")
-        return
+        return None
     listed = job.admin.ask(f"{_API}/list")
     if listed["preferred_pipeline"] == made.id:
         # Home Assistant does not remove the preferred one.
         other = next((each for each in listed["pipelines"] if each["id"] != made.id), None)
         if not other:
             job.note(f"The Assist pipeline {found['name']} stays, since Home Assistant has no other.")
-            return
+            return None
         prefer = partial(job.admin.ask, f"{_API}/set_preferred", pipeline_id=other["id"])
         job.step(f"Prefer the Assist pipeline {other['name']}", prefer)
     remove = partial(job.admin.ask, f"{_API}/delete", pipeline_id=made.id)
     job.step(f"Remove the Assist pipeline {found['name']}", remove)
+    return made.id
 
 
 def _save(job: Job, config: Config, entry: WyomingEntry) -> None:
