@@ -78,7 +78,7 @@ def test_the_browser_speaks_once_asked_to(home):
     with face.page.expect_response(re.compile("events.*speak=1")):
         face.button("Speak here").click()
     spy.send("reply", {"id": "r1", "seq": 1, "text": "Good **morning**.", "final": True})
-    until(face, "spoken[0]?.text === 'Good morning.'")
+    until(face, "spoken[0]?.text === 'Good morning.' && spoken[0].lang === 'en'")
     until(face, f"{MOUTH} > 0.2")
     face.page.locator("#panel-stop").click()
     until(face, f"spoken.length === 0 && {MOUTH} < 0.05")

@@ -171,7 +171,9 @@ def test_the_browsers_voice_keeps_to_the_rooms_rules(mosquitto):
         spy.wait("sleep", "ON")
         spy.send("cmd/say", "Post.")
         spy.send("cmd/say", {"text": "Fire.", "urgent": True})
-        wait_until(lambda: told == [{"text": "One moment."}, {"stop": True}, {"text": "Fire."}])
+        wait_until(
+            lambda: [each.get("text", each) for each in told] == ["One moment.", {"stop": True}, "Fire."]
+        )
         wait_until(lambda: any("night mode" in each["error"] for each in spy.json("errors")))
 
 

@@ -62,7 +62,9 @@ class BrowserVoice:
 
             language = self._member.config.voice.language
             words = "\n".join(verbalize(line, language) for line in text.split("\n"))
-            self._tell({"text": text} | ({"words": words} if words != text else {}))
+            # A browser knows a region only after a hyphen.
+            speech = {"text": text, "language": language.replace("_", "-")}
+            self._tell(speech | ({"words": words} if words != text else {}))
 
     def _caption(self, caption: object, nodes: set[str | None]) -> None:
         """For the faces of these nodes that get no `said` for it, and do not say it themselves."""

@@ -122,7 +122,7 @@ export interface Events {
   reply: { id: string; seq: number; text: string; final: boolean; error: string | null };
   touched: { zone: string };
   refused: { topic: string; error: string };
-  speech: { text?: string; words?: string; stop?: boolean };
+  speech: { text?: string; words?: string; language?: string; stop?: boolean };
   room: { node?: string; name?: string; session?: string; error?: string; replaced?: boolean };
   microphone: { open: boolean; batch_ms: number };
   audio: { at: number; rate: number; pcm: string; mouth: number[]; visemes: string[]; step: number };

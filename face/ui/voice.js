@@ -58,9 +58,11 @@ function hush() {
   closeMouth();
 }
 
-/** @param {string} text The caption. @param {string} words Its spoken form. */
-function say(text, words) {
+/** @param {string} text The caption. @param {string} words Its spoken form. @param {string} language */
+function say(text, words, language) {
   const utterance = new SpeechSynthesisUtterance(words);
+  // Otherwise the browser picks a voice for the page's language, which is English.
+  utterance.lang = language;
   const babble = () => moveMouth({ mouth: SYLLABLES, step: STEP_SECONDS, delay: 0 });
   /** @type {ReturnType<typeof voiced> | undefined} */
   let caption;
@@ -108,13 +110,13 @@ on("voices", ({ nodes }) => {
   speakers = nodes;
   show();
 });
-on("speech", ({ text, words }) => {
+on("speech", ({ text, words, language = "" }) => {
   if (!text || !enabled) {
     hush();
     return cut();
   }
   // A sentence at a time, since many voices tell only when they start and end.
   const spoken = (words ?? text).split("\n");
-  for (const [index, line] of text.split("\n").entries()) say(line, spoken[index] ?? line);
+  for (const [index, line] of text.split("\n").entries()) say(line, spoken[index] ?? line, language);
 });
 on("closed", hush);
