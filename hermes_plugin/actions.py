@@ -59,7 +59,8 @@ class Actions:
         if refusal := self._why_not(session, from_anywhere=name == "embody_express"):
             return refusal
         try:
-            return self._send(*_commands(name, {**arguments, "node": self._node_for(arguments, session)}))
+            ours = {"node": self._node_for(arguments, session), "member": self._member.id}
+            return self._send(*_commands(name, arguments | ours))
         except (PayloadError, OSError) as error:
             return str(error)
 

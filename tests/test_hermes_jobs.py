@@ -85,3 +85,4 @@ def test_a_jobs_own_turn_speaks_and_shows_in_its_room(mosquitto, spy, tmp_path, 
         inbox.hook("on_session_end")(session_id=session, completed=True)
         plugin.deliver("Done.", JOB)
         assert said(spy, 1) == [("Done.", "kitchen")] and spy.json("cmd/show")[0]["node"] == "kitchen"
+        assert spy.latest(f"members/{spy.json('cmd/show')[0]['member']}")

@@ -17,7 +17,7 @@ from embody_mqtt.conversation.history.turn import CUT_OFF, LOST, UNTAKEN
 from embody_mqtt.errors import ConfigError
 from embody_mqtt.protocol import limits
 from embody_mqtt.protocol.aside import AnyReply
-from embody_mqtt.protocol.commands import Answer, Ask, Choose, Hear, Stop
+from embody_mqtt.protocol.commands import Answer, Ask, Choose, Hear, Show, Stop
 from embody_mqtt.protocol.messages import KeptAnswer, OpenAsk, Question
 from embody_mqtt.protocol.node import Dropped, TurnNote
 from embody_mqtt.protocol.report import Report
@@ -138,9 +138,41 @@ def test_only_an_answer_that_could_count_is_written_down(bus):
         doings.report("agent", Report(kind="agent", asks=[OpenAsk(id="a")], question=question))
         doings.answer(Choose(id=kind, choice="approve"))
         doings.answer(Answer(id="notice", choice="approve"))
-    doings.deny()
+    doings.deny(question)
     doings.report("agent", None)
     assert [each.answer for each in bus.book.kept()[0].questions] == [None, "deny"]
+
+
+def two_busy_agents(bus):
+    doings, approvals = Doings(bus.book, bus.scribe, {}), {}
+    for name in "ab":
+        bus.ask("go", id=name, node=f"room-{name}")
+        approvals[name] = Question(id=name, kind="approval", text="rm x", choices=["approve", "deny"])
+        doings.report(name, Report(kind="agent", asks=[OpenAsk(id=name)], question=approvals[name]))
+    return doings, approvals
+
+
+def test_a_denial_is_of_the_approval_that_shows(bus):
+    doings, approvals = two_busy_agents(bus)
+    doings.deny(approvals["a"])
+    doings.answer(Answer(id="b", choice="approve"))
+    for name in approvals:
+        doings.report(name, None)
+    assert [turn.questions[0].answer for turn in bus.book.kept()] == ["deny", "approve"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "counts"),
+    [
+        ({"member": "b", "node": "room-a"}, [0, 1]),
+        ({"member": "idle"}, [0, 0]),
+        ({"node": "room-b"}, [0, 1]),
+        ({}, [0, 0]),
+    ],
+)
+def test_what_is_shown_belongs_to_the_turn_of_whoever_shows_it(bus, fields, counts):
+    two_busy_agents(bus)[0].show(Show(content="x", **fields))
+    assert [len(turn.shown) for turn in bus.book.kept()] == counts
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_turn_streams_with_all_that_the_agent_did(mosquitto):
             _, reply = mind.started.get(timeout=20)
             mind.member.update(state="working", tool="web_search", label="searching…")
             wait_turn(http, tools=["searching…"], state="answering", room="My desk", spoken=False)
-            mind.member.send(Show(title="Plan", content="for the hall", node="hall"))
+            mind.member.send(Show(title="Plan", content="for the hall", node="hall", member=mind.member.id))
             assert next(data for _, data in stream if data.get("show"))["show"]["title"] == "Plan"
             mind.call(lambda: mind.questions.choice("Which?", ["Red", "Blue"], lambda _: None, 60))
             question = wait_until(lambda: http.get("/state.json").json()["question"])

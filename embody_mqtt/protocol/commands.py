@@ -129,6 +129,8 @@ class Show(Command):
     hide: Switch = False
     # Only the faces of this room. Without it, or with `all`, every face.
     node: Id | None = None
+    # The id of the agent's member, which tells whose turn this belongs to while several are busy.
+    member: Id | None = None
 
     @model_validator(mode="after")
     def _check_content(self) -> Self:

@@ -4,6 +4,7 @@ import threading
 
 from embody_mqtt.conversation.history.recorder import Recorder
 from embody_mqtt.protocol import limits
+from embody_mqtt.protocol.commands import Show
 from embody_mqtt.relay.rooms import Rooms
 
 
@@ -23,10 +24,10 @@ class Askers:
             if len(self._faces) > limits.SOURCES:
                 del self._faces[next(iter(self._faces))]
 
-    def left_out_of(self, room: str | None, rooms: Rooms) -> str | None:
-        """The node of the face whose ask is running, if that face does not show this room's stage."""
-        turn = self._recorder.running()
+    def left_out_of(self, show: Show, rooms: Rooms) -> str | None:
+        """The node of the face for whose ask this is shown, if that face would not get it."""
+        turn = self._recorder.turn_of(show)
         with self._lock:
-            if not turn or turn.id not in self._faces or rooms.follows(self._faces[turn.id], room):
+            if not turn or turn.id not in self._faces or rooms.follows(self._faces[turn.id], show.room):
                 return None
             return self._faces[turn.id] or rooms.pick(None)

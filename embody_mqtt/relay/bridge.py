@@ -35,7 +35,7 @@ class Bridge:
 
     def _on_show(self, show: Show) -> None:
         self._stage.show(show)
-        if self._askers and not show.hide and (node := self._askers.left_out_of(show.room, self._feed.rooms)):
+        if self._askers and not show.hide and (node := self._askers.left_out_of(show, self._feed.rooms)):
             self._stage.show(show.model_copy(update={"node": node}))
 
     def _refuse_markdown(self, error: PayloadError) -> None:

@@ -31,12 +31,18 @@ class Doings:
         # By member. A report may still show the last turn's tool or question when the next turn begins.
         self._tools: dict[str, str] = {}
         self._questions: dict[str, _Open] = {}
+        # By member: the id of the turn that it is on.
+        self._running: dict[str, str] = {}
 
     def report(self, member_id: str, report: Report | None) -> None:
         """None for a member that has left."""
         asks = enumerate(report.asks if report else ())
         held = [self._scribe.held(ask.id, is_running=place == 0) for place, ask in asks]
         turn_id = held[0].id if held and held[0] else ""
+        if turn_id:
+            self._running[member_id] = turn_id
+        else:
+            self._running.pop(member_id, None)
         self._follow_tool(member_id, report, self._book.get(turn_id))
         self._follow_question(member_id, report.question if report else None, turn_id)
 
@@ -46,13 +52,22 @@ class Doings:
             if each.question.id == answer.id:
                 each.given = each.given or _given(each.question, answer)
 
-    def deny(self) -> None:
-        for each in self._questions.values():
-            if each.question.kind is not QuestionKind.CHOICE:
-                self.answer(Answer(id=each.question.id, choice=DENY))
+    def deny(self, showing: Question | None) -> None:
+        """Other agents' approvals wait on."""
+        if showing and showing.kind is not QuestionKind.CHOICE:
+            self.answer(Answer(id=showing.id, choice=DENY))
+
+    def turn_of(self, show: Show) -> Turn | None:
+        """The turn that this is shown for. None where it could be any of several."""
+        turns = self._scribe.running()
+        if show.member:
+            turns = [each for each in turns if each.id == self._running.get(show.member)]
+        elif len(turns) > 1:
+            turns = [each for each in turns if show.room and each.node == show.room]
+        return turns[0] if len(turns) == 1 else None
 
     def show(self, show: Show) -> None:
-        if not show.hide and (turn := self._scribe.running()):
+        if not show.hide and (turn := self.turn_of(show)):
             shown = Shown(title=show.title, format=show.format)
             self._book.change(turn, shown=(*turn.shown, shown)[:MOST])
 

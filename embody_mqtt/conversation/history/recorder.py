@@ -55,7 +55,7 @@ class Recorder:
             member.on_command(kind, locked(self._on_ask))
         for answer in (Answer, Choose):
             member.on_command(answer, locked(doings.answer))
-        member.on_command(Deny, locked(lambda _: doings.deny()))
+        member.on_command(Deny, locked(self._on_deny))
         member.on_command(Stop, locked(scribe.stop))
         member.on_command(Show, locked(doings.show))
         member.on(topics.member(topics.ANY), locked(self._on_report))
@@ -84,9 +84,9 @@ class Recorder:
         with self._lock:
             return self._book.find(ask_id)
 
-    def running(self) -> Turn | None:
+    def turn_of(self, show: Show) -> Turn | None:
         with self._lock:
-            return self._scribe.running()
+            return self._doings.turn_of(show)
 
     def has_seen(self, ask_id: str) -> bool:
         with self._lock:
@@ -129,6 +129,10 @@ class Recorder:
             self._doings.answer(Choose(id=ask.in_answer_to, choice=ask.text, text=ask.text))
         if ask.id not in self._sent or self._book.knows(ask.id or ""):
             self._scribe.ask(ask)
+
+    def _on_deny(self, _deny: Deny) -> None:
+        snapshot = self._member.snapshot
+        self._doings.deny(snapshot.question if snapshot else None)
 
     def _on_sent(self, ask: Ask) -> None:
         if ask.id:

@@ -136,10 +136,10 @@ class Scribe:
         state = TurnState.ANSWERING if is_running or turn.answer else TurnState.WAITING
         return self._book.change(turn, state=state, error=None)
 
-    def running(self) -> Turn | None:
-        """The turn that the agent is on, or is about to begin."""
+    def running(self) -> list[Turn]:
+        """The turns that agents are on, or else the one that is about to begin."""
         turns = [turn for turn_id in self._open if (turn := self._book.get(turn_id)) and turn.is_open]
-        return min(turns, key=lambda turn: turn.state is not TurnState.ANSWERING, default=None)
+        return [turn for turn in turns if turn.state is TurnState.ANSWERING] or turns[:1]
 
     def end_overdue(self) -> None:
         """For when the word of a turn's end is lost, too. A later piece takes it up again."""
