@@ -78,7 +78,7 @@ def test_assist_gives_the_answer_or_the_cause(home, pool):
             None,
         ),
         ("do it", "finish", "", "Done."),
-        ("why", "fail", "no credit", "The agent could not answer. (no credit)"),
+        ("why", "fail", "no **credit** 🎉", "The agent could not answer. (no credit)"),
     ]:
         answer = pool.submit(home.ha.converse, f"ask the agent {question}")
         text, reply = next_ask(home)
@@ -98,7 +98,7 @@ def test_assist_reads_out_a_question_and_the_next_sentence_answers_it(home, pool
     answer = says("paint it")
     reply = next_ask(home)[1]
     try:
-        with asking(home, "choice", "Which colour?", ["Red", "Blue"], given.put, 60):
+        with asking(home, "choice", "Which **colour**? 🎨", ["Red", "`Blue`"], given.put, 60):
             assert answer.result() == "Which colour? Red, Blue. Well?"
             answer = says("red")
             assert given.get(timeout=20) == "Red"

@@ -88,9 +88,9 @@ class Questions:
         self, text: str, choices: list[str], resolve: Resolve, seconds: float, ask: OpenAsk | None = None
     ) -> Pending:
         offered = tuple(one_line(each, _CHOICE_CHARACTERS) for each in choices[:_CHOICES])
-        return self._add(
-            QuestionKind.CHOICE, one_line(text, _TEXT_CHARACTERS), offered, resolve, seconds, ask
-        )
+        spoken = _spoken(text[:_TEXT_CHARACTERS], offered, self._member.config.voice.language)
+        line = one_line(text, _TEXT_CHARACTERS)
+        return self._add(QuestionKind.CHOICE, line, offered, resolve, seconds, ask, spoken=spoken)
 
     def withdraw(self, pending: Pending) -> None:
         self._pending = [each for each in self._pending if each is not pending]
@@ -107,6 +107,7 @@ class Questions:
         ask_id: str | None = None,
         *,
         is_from_elsewhere: bool = False,
+        spoken: str = "",
     ) -> Pending:
         question = Question(
             id=secrets.token_hex(6),
@@ -114,6 +115,7 @@ class Questions:
             text=text,
             choices=choices,
             answerable=kind is not QuestionKind.NOTICE,
+            spoken=spoken,
         )
         pending = Pending(
             question, resolve, monotonic() + seconds, ask, ask.id if ask else ask_id, is_from_elsewhere
@@ -169,6 +171,15 @@ class Questions:
         if given and monotonic() < shown.expires_at - MARGIN_SECONDS:
             self.withdraw(shown)
             shown.resolve(given)
+
+
+def _spoken(text: str, choices: tuple[str, ...], language: str) -> str:
+    # Loaded here, since Hermes must start fast.
+    from embody_mqtt.speech.reading import joined, spoken_sentences
+
+    asked, *offers = (joined(spoken_sentences(each, language=language)) for each in (text, *choices))
+    listed = ", ".join(each.rstrip(".") for each in offers if each)
+    return (f"{asked} {listed}." if listed else asked)[: limits.TEXT_BYTES // 4]
 
 
 def _meaning(question: Question, answer: Answer) -> str | None:

@@ -44,16 +44,16 @@ class KeptAnswers:
             self.review()
 
     def _answer(self, reply: Reply) -> KeptAnswer:
+        text, error = reply.kept or "", "stopped" if reply.stopped else reply.error
+        spoken = self._spoken(text, block=self._member.config.voice.block)
+        return KeptAnswer(text=text, error=error, spoken=spoken, spoken_error=self._spoken(error or ""))
+
+    def _spoken(self, text: str, *, block: bool = False) -> str:
         # Loaded here, since most members never need it, and Hermes must start fast.
         from embody_mqtt.speech.reading import joined, spoken_sentences
 
-        text, voice = reply.kept or "", self._member.config.voice
-        spoken = joined(spoken_sentences(text, block=voice.block, language=voice.language))
-        return KeptAnswer(
-            text=text,
-            error="stopped" if reply.stopped else reply.error,
-            spoken=spoken.encode()[: limits.TEXT_BYTES].decode(errors="ignore"),
-        )
+        spoken = joined(spoken_sentences(text, block=block, language=self._member.config.voice.language))
+        return spoken.encode()[: limits.TEXT_BYTES].decode(errors="ignore")
 
     def _write(self, topic: str, answer: KeptAnswer) -> None:
         self._member.write(topic, answer.encode(), retain=True)

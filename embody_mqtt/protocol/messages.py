@@ -36,6 +36,8 @@ class Question(Message):
     answerable: bool = False
     # Whole seconds left, brought up to date every few seconds. None where the agent does not know.
     expires_in: int | None = None
+    # Of a clarifying question: its text and its choices, fit for a voice.
+    spoken: Text = ""
 
     def line(self) -> str:
         """For small devices. What they cannot show whole, they must not answer, so it is a notice."""
@@ -144,6 +146,7 @@ class KeptAnswer(Message):
     error: Text | None = None
     # What a room would say of the text.
     spoken: Text = ""
+    spoken_error: Text = ""
 
 
 class Refusal(Message):

@@ -204,16 +204,18 @@ actions:
                 value_template: *question_id
                 payload: "question {{ outcome.question.id }}"
             timeout: 5
+          # An agent from an earlier release gives no `spoken`.
           - set_conversation_response: >-
-              {{ [question_first if 'is_earlier' in outcome else '', outcome.question.text,
-                  outcome.question.choices | join(', ') ~ '.' if outcome.question.get('choices') else '', how_to_reply]
-                 | select | join(' ') }}
+              {% set asked = outcome.question %}
+              {{ [question_first if 'is_earlier' in outcome else '', asked.get('spoken') or asked.text,
+                  asked.choices | join(', ') ~ '.' if asked.get('choices') and not asked.get('spoken') else '',
+                  how_to_reply] | select | join(' ') }}
       - conditions: "{{ outcome == {} }}"
         sequence:
           - set_conversation_response: "{{ waiting_answer if is_state(persona, 'waiting') else timeout_answer }}"
       - conditions: "{{ outcome.get('error') is string }}"
         sequence:
-          - set_conversation_response: "{{ error_answer }} ({{ outcome.error }})"
+          - set_conversation_response: "{{ error_answer }} ({{ outcome.get('spoken_error') or outcome.error }})"
     default:
       # A director from an earlier release gives only `text`.
       - set_conversation_response: "{{ outcome.get('spoken', outcome.text) | trim or 'Done.' }}"
