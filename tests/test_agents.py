@@ -53,10 +53,7 @@ def test_scripts_are_listed_and_a_coding_agents_sessions_count_once():
         ("hey claude. Fix it", "Claude", "Fix it"),
         ("Hermès two, hello", "Hermes 2", "hello"),
         ("Hermes, 2 plus 2?", "Hermes", "2 plus 2?"),
-        ("Claude stop", "Claude", "stop"),
-        ("Hey Claude stop, please.", "Claude", "stop, please."),
-        ("Hermes two the first one", "Hermes 2", "the first one"),
-        ("Claude Monet was born in which year?", "Claude", None),
+        ("Claude fix it", "Claude", None),
         ("Backup, are you done?", "Backup", "are you done?"),
         ("Backup my photos", None, None),
         ("Claudette, hello", None, None),
@@ -133,7 +130,7 @@ def test_each_agent_is_listed_and_asked_by_name(mosquitto):
         named, plain = spy.ask("one", agent=" CLAUDE "), spy.ask("two")
         assert (claude.started.get(timeout=10)[0], hermes.started.get(timeout=10)[0]) == ("one", "two")
         wait_until(lambda: router.is_directing and router.roster.live[claude.member.id].asks)
-        spy.send("cmd/hear", "Claude stop")
+        spy.send("cmd/hear", "Hey Claude stop")
         assert spy.answer(named)["stopped"]
         spy.send("cmd/hear", "Claude, three")
         assert claude.started.get(timeout=10)[0] == "three"

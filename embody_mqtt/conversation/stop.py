@@ -34,12 +34,13 @@ class EndRinging:
 class StopTurn:
     def may_be_half(self, member: Member, text: str, *, is_agent_at_work: bool) -> bool:
         """Whether "…the pasta timer" may follow. "Stop" is worth that wait only if it would end a tool."""
-        text = addressed(text, member.agents.listed).text
+        text = addressed(text, member.agents.listed, drops_name=True).text
         return often_begins_command(text) or (is_agent_at_work and may_begin_command(text))
 
     def take(self, sentence: Sentence) -> None:
         member = sentence.member
-        agent, text = addressed(sentence.text, member.agents.listed)
+        # The recogniser may leave the comma out of "Claude, stop".
+        agent, text = addressed(sentence.text, member.agents.listed, drops_name=True)
         if not is_stop(text):
             sentence.pass_on()
             return

@@ -15,8 +15,6 @@ _GREETING = re.compile(r"\W*(?:hey|hi|ok|okay|hello|hallo|hola|oye|salut)\b[\s,]
 _PAUSES = ",:;.!?…—，、。："
 # A mark inside a word, as in "claude.md", is no pause.
 _AFTER_WORD = re.compile(rf"(?<=\w)(?:\s*[{_PAUSES}]+\s+|\s*[,，、。：]\s*|\s+)")
-# So few words after a name are an order or an answer, such as "stop" or "the first one".
-_FEW_WORDS = 5
 
 
 class Addressed(NamedTuple):
@@ -35,7 +33,7 @@ class Refused(NamedTuple):
     detail: str | None = None
 
 
-def addressed(text: str, agents: Sequence[AgentStatus]) -> Addressed:
+def addressed(text: str, agents: Sequence[AgentStatus], *, drops_name: bool = False) -> Addressed:
     """Finds an agent's name at the start of a sentence. One agent alone needs no telling apart."""
     found = Addressed(None, text)
     if len(agents) < 2:
@@ -48,10 +46,9 @@ def addressed(text: str, agents: Sequence[AgentStatus]) -> Addressed:
             has_pause = bool(gap[0].strip())
             if agent and rest and has_pause:
                 return Addressed(agent.name, rest)
-            # With no pause, the name may be part of the sentence, so it causes no refusal, and stays in a
-            # long one. A recogniser often leaves the comma out of a short one.
+            # With no pause, the name may be the sentence's subject, so it stays, and causes no refusal.
             if agent and rest and agent.takes_asks:
-                found = Addressed(agent.name, rest if len(rest.split()) <= _FEW_WORDS else text)
+                found = Addressed(agent.name, rest if drops_name else text)
             if has_pause:
                 break
     return found
