@@ -68,7 +68,7 @@ class TimerGrammar:
         for key, sentence in self._sentences:
             if not (match := sentence.fullmatch(plain)):
                 continue
-            spans = _spans(match)
+            spans = {slot.removeprefix("usual_"): span for slot, span in _spans(match).items()}
             slots = {slot: plain[slice(*span)].strip() for slot, span in spans.items()}
             if any(guard.search(slots[slot]) for slot, guard in self._guards.items() if slot in slots):
                 continue
@@ -174,6 +174,7 @@ class TimerGrammar:
             "hhmm": r"(?<!\d)\d{3,4}(?!\d)",
             "digits": r"\d+",
             "name": r"\b[^\W\d]+?(?: [^\W\d]+?){0,2}?",
+            "usual_name": self._choice("usual_names"),
             "text": r"\b\w.*?",
         }
 

@@ -2,6 +2,7 @@ cues: "timer|weck|alarm|erinner|countdown|eieruhr|lange|zeit|minute|stunde|sekun
 openers: "ok|okay|hey|und|äh|ähm|(kannst|könntest|würdest) du"
 skip: "bitte|mal"
 not_in_name: "ein[e|en]|de(r|n|m)|die|das|mein[e|en]|alle|und|oder|dann|in|im|um|auf|für|von|mit|mir|mich|nicht|kein[e|en]|wenn|ist|es|noch|mehr|weniger|länger|kürzer|timer|wecker|minute[n]|stunde[n]|sekunde[n]|feuer|rauch|<calendar>"
+usual_names: "nudel[n]|pasta|spaghetti|reis|kartoffel[n]|ei[er]|tee|kaffee|pizza|brot|teig|kuchen|hähnchen|fisch|braten|suppe[n]|gemüse|[back]ofen|küchen|koch|back|wäsche|trockner|sport|park"
 not_in_text: "<calendar>|wenn|falls|und dann|(in|um) {digits}"
 rules:
   calendar: "jede(n|m|r|s)|täglich|wöchentlich|werktags|wochenende|morgen|übermorgen|(montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag)[s]|nächste[n|s]|januar|februar|märz|april|mai|juni|juli|august|september|oktober|november|dezember|am {digits}|tagen|woche[n]|heute abend"
@@ -11,7 +12,7 @@ rules:
   set: "(stell[e]|setz[e]|start[e]|erstell[e]|mach[e]) [mir|uns]|ich (brauche|möchte)"
   do: "stellen|setzen|starten|erstellen|ein|an"
   a: "[ein|eine|einen|den|meinen] [neuen]"
-  # A name needs one of these before it. The first word of a sentence may be any verb, as in "Verschiebe Timer auf…".
+  # Any but a usual name needs one of these before it. The first word of a sentence may be any verb, as in "Verschiebe Timer auf…".
   lead: "<set> <a>|(ein|eine|einen|den|meinen|neuer|neuen) [neuen]"
   timer: "timer|countdown|eieruhr|kurzzeitwecker"
   for: "(namens|mit dem namen|für [die|den|das]) {name}"
@@ -49,7 +50,7 @@ lists:
 number_endings: "einhalb"
 sentences:
   start timer:
-    - "([<set>] <a> |<lead> {name}[ ])<timer> [für|auf|über|von] {length} [<for>] [<do>]"
+    - "([<set>] <a> |<lead> {name}[ ]|{usual_name}[ ])<timer> [für|auf|über|von] {length} [<for>] [<do>]"
     - "{name}[ ]<timer> [für|auf|über|von] {length} (stellen|starten|erstellen)"
     - "[<set>] <a> {length} [{name}][ ]<timer> [<for>] [<do>]"
     - "[<set>] <a> <timer> <for> [für|auf|über] {length} [<do>]"

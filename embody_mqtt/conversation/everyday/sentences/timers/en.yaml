@@ -3,6 +3,7 @@ cues: "timer|alarm|remind|wake|countdown|count down|left|remain|longer|minute|mi
 openers: "ok|okay|hey|and|so|now|um|uh|can you|could you|would you|will you|i want [you] to|i'd like [you] to|let's|go ahead and"
 skip: "please|for me"
 not_in_name: "a|an|the|my|all|every|and|or|then|in|on|at|to|for|of|from|with|that|this|it|is|me|not|no|if|when|timer[s]|alarm[s]|minute[s]|hour[s]|second[s]|half|more|less|extra|left|off|back|over|other|next|last|first|smoke|fire|burglar|security|car|house|sleep|<calendar>"
+usual_names: "pasta|spaghetti|noodle[s]|rice|potato[es]|egg[s]|tea|coffee|pizza|bread|dough|cake|cookie[s]|chicken|turkey|fish|steak|roast|soup|sauce|veggie[s]|vegetable[s]|oven|kitchen|cooking|baking|breakfast|lunch|dinner|laundry|washing|dryer|nap|workout|homework|bath|parking"
 not_in_text: "<calendar>|if|unless|and then|(in|at) {digits}"
 rules:
   calendar: "every|each|daily|weekly|weekday[s]|weekend[s]|tomorrow|tonight|(mon|tues|wednes|thurs|fri|satur|sun)day[s]|next (week|month|year)|january|february|march|april|may|june|july|august|september|october|november|december|christmas|on the {digits}|{digits} (day|week|month)[s]|a (day|week|month)|this (morning|afternoon|evening)|in the (morning|afternoon|evening)"
@@ -12,7 +13,7 @@ rules:
   half: "[a|one] half|1/2"
   set: "set [up|me]|start [me]|create|make [me]|add|put on|give me|i need|i want|i'd like"
   a: "[a|an|the|my|another] [new|second]"
-  # A name needs one of these before it. The first word of a sentence may be any verb, as in "Skip alarm for 7".
+  # Any but a usual name needs one of these before it. The first word of a sentence may be any verb, as in "Skip alarm for 7".
   lead: "<set> <a>|(a|an|the|my|another|new) [new|second]"
   timer: "timer|countdown"
   for: "(called|named|for [the|my]) {name}"
@@ -52,7 +53,7 @@ lists:
 ones: "a|an|another"
 sentences:
   start timer:
-    - "([<set>] <a>|<lead> {name}) <timer> [for|of|to|on|in] {length} [<for>]"
+    - "([<set>] <a>|<lead> {name}|{usual_name}) <timer> [for|of|to|on|in] {length} [<for>]"
     - "[<set>] <a> {length} [{name}] <timer> [<for>]"
     - "[<set>] <a> <timer> <for> [for|of|to] {length}"
     - "(time|count down [from]) {length}"
