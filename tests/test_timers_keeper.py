@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from embody_mqtt.bus.timing import STANDARD
 from embody_mqtt.conversation.timers import keeper as keeper_module
 from embody_mqtt.conversation.timers.book import Now
 from embody_mqtt.conversation.timers.keeper import Keeper, read_clocks
@@ -38,8 +39,8 @@ class Bell:
 
 
 @contextmanager
-def machine(broker, room=None, path=None, clocks=read_clocks):
-    made, bell = member(broker.url, timing=QUICK), Bell()
+def machine(broker, room=None, path=None, clocks=read_clocks, timing=QUICK):
+    made, bell = member(broker.url, timing=timing), Bell()
     bell.can_ring = bool(room)
     keeper = Keeper(made, path, clocks)
     with made, keeper.attach(room or "none", bell):
@@ -203,14 +204,27 @@ def test_a_timer_that_ended_while_its_machine_was_frozen_is_announced_afterwards
 
 def test_no_timer_is_announced_while_a_machine_that_may_come_to_lead_is_joining(mosquitto, spy):
     joining = {"kind": "relay", "rank": 9, "ready": False, "timers": {}}
-    with machine(mosquitto, "den") as one:
+    with machine(mosquitto, "den", timing=STANDARD) as one:
         spy.send("members/joining", joining)
         wait_until(lambda: "joining" in one.member.roster.live)
         start(one.keeper, "a")
         shows(spy, a="ringing")
-        assert "joining" not in one.member.roster.live or not finished(spy)
+        assert not finished(spy)
         spy.send("members/joining", "")
         spy.wait_json("event", event_type="timer_finished", id="a")
+
+
+def test_a_timer_is_not_announced_again_after_its_announcer_died(mosquitto, spy):
+    with machine(mosquitto, "den", timing=STANDARD) as one:
+        spy.send("members/other", {"kind": "relay", "rank": 9, "ready": False, "timers": {}})
+        wait_until(lambda: "other" in one.member.roster.live)
+        start(one.keeper, "a")
+        shows(spy, a="ringing")
+        spy.send("event", {"event_type": "timer_finished", "id": "a"})
+        spy.send("members/other", "")
+        spy.send("cmd/timer", {"id": "b", "seconds": 0.01})
+        spy.wait_json("event", event_type="timer_finished", id="b")
+        assert [each["id"] for each in finished(spy)] == ["a", "b"]
 
 
 def test_a_clock_jump_moves_the_stated_end_and_not_the_timer(mosquitto, spy):

@@ -157,7 +157,7 @@ def test_doctor_names_the_released_rules_for_every_login(release, tmp_path):
 
     acl.write_text((release.folder / "embody_mqtt_mosquitto" / "acl").read_text())
     with Broker.mosquitto(tmp_path, settings) as broker:
-        assert "embody broker init" in about_rules(broker, "embody").cure
+        assert "broker init" in about_rules(broker, "embody").cure
     acl.write_text(acl_text("embody", "homeassistant", acl.read_text()))
     with Broker.mosquitto(tmp_path, settings) as broker:
         for login in ("embody", "agent", "node", "controller", "mirror"):

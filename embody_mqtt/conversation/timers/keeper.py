@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from embody_mqtt.conversation.timers.book import Book, Now
 from embody_mqtt.conversation.timers.recent import RecentRings
@@ -28,6 +28,7 @@ from embody_mqtt.protocol.messages import Event, Refusal
 from embody_mqtt.protocol.node import PushToTalk
 from embody_mqtt.protocol.timers import Timer, TimerCommand, encode_timers
 from embody_mqtt.protocol.vocabulary import ALL_NODES
+from embody_mqtt.protocol.wire import Message
 
 STAND_IN_SECONDS = 3
 BLIND_STAND_IN_SECONDS = 30
@@ -39,6 +40,11 @@ CLOCK_SETTLES_SECONDS = 15 * 60
 _JUMP_SECONDS = 0.25
 _TICK_SECONDS = 0.5
 _UNLISTED = Ledger(is_listed=False)
+
+
+class _Finished(Message):
+    event_type: Literal["timer_finished"]
+    id: str
 
 
 class Bell(Protocol):
@@ -88,6 +94,7 @@ class Keeper:
         self._retained = RetainedTopics(member, [topics.TIMERS])
         self._tick = member.loop.alarm(self._review)
         member.on(topics.member(topics.ANY), self._on_report)
+        member.on_message(topics.EVENT, _Finished, self._on_finished)
         member.on_command(TimerCommand, self._on_command)
         member.on_command(Stop, lambda stop: None if stop.id else self.dismiss(stop.node))
         member.on_command(Touch, lambda _: self.dismiss(None))
@@ -215,6 +222,15 @@ class Keeper:
     def _on_button(self, topic: str, button: PushToTalk) -> None:
         if button.action == "start":
             self.dismiss(topics.node_of(topic))
+
+    def _on_finished(self, _topic: str, event: _Finished) -> None:
+        """Its sender may die before its report tells us."""
+        with self._lock:
+            now = self._now()
+            for key, entry in list(self._book.entries.items()):
+                if entry.id == event.id and self._book.left(key, now) <= _JUMP_SECONDS:
+                    self._book.mark_announced(key)
+            self._save()
 
     def _on_report(self, topic: str, _payload: bytes) -> None:
         sender = topics.last_level(topic)
