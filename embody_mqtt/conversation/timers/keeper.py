@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
+from embody_mqtt.conversation.timers.announcing import Finished, announce, note_announced
 from embody_mqtt.conversation.timers.book import Book, Now
 from embody_mqtt.conversation.timers.recent import RecentRings
 from embody_mqtt.conversation.timers.store import Saved, Store, boot_id
@@ -24,11 +25,10 @@ from embody_mqtt.member import Member
 from embody_mqtt.protocol import topics
 from embody_mqtt.protocol.commands import Stop, Touch
 from embody_mqtt.protocol.ledger import Entry, Ledger
-from embody_mqtt.protocol.messages import Event, Refusal
+from embody_mqtt.protocol.messages import Refusal
 from embody_mqtt.protocol.node import PushToTalk
 from embody_mqtt.protocol.timers import Timer, TimerCommand, encode_timers
 from embody_mqtt.protocol.vocabulary import ALL_NODES
-from embody_mqtt.protocol.wire import Message
 
 STAND_IN_SECONDS = 3
 BLIND_STAND_IN_SECONDS = 30
@@ -40,11 +40,6 @@ CLOCK_SETTLES_SECONDS = 15 * 60
 _JUMP_SECONDS = 0.25
 _TICK_SECONDS = 0.5
 _UNLISTED = Ledger(is_listed=False)
-
-
-class _Finished(Message):
-    event_type: Literal["timer_finished"]
-    id: str
 
 
 class Bell(Protocol):
@@ -94,7 +89,7 @@ class Keeper:
         self._retained = RetainedTopics(member, [topics.TIMERS])
         self._tick = member.loop.alarm(self._review)
         member.on(topics.member(topics.ANY), self._on_report)
-        member.on_message(topics.EVENT, _Finished, self._on_finished)
+        member.on_message(topics.EVENT, Finished, self._on_finished)
         member.on_command(TimerCommand, self._on_command)
         member.on_command(Stop, lambda stop: None if stop.id else self.dismiss(stop.node))
         member.on_command(Touch, lambda _: self.dismiss(None))
@@ -223,13 +218,9 @@ class Keeper:
         if button.action == "start":
             self.dismiss(topics.node_of(topic))
 
-    def _on_finished(self, _topic: str, event: _Finished) -> None:
-        """Its sender may die before its report tells us."""
+    def _on_finished(self, _topic: str, event: Finished) -> None:
         with self._lock:
-            now = self._now()
-            for key, entry in list(self._book.entries.items()):
-                if entry.id == event.id and self._book.left(key, now) <= _JUMP_SECONDS:
-                    self._book.mark_announced(key)
+            note_announced(self._book, event, self._now())
             self._save()
 
     def _on_report(self, topic: str, _payload: bytes) -> None:
@@ -260,17 +251,6 @@ class Keeper:
             self._is_shared and not self._others() and now.monotonic < self._connected_at + STAND_IN_SECONDS
         )
 
-    def _may_announce(self, now: Now) -> bool:
-        """Only once all agree on who leads, and we have learnt what the others have announced."""
-        member = self._member
-        others = [each for id_, each in member.roster.live.items() if each.timers and id_ != member.id]
-        if self._awaits_others(now) or not all(
-            each.ready and each.timers and each.timers.is_listed for each in others
-        ):
-            return False
-        # One that is leaving can no longer tell the others what it has announced.
-        return member.is_ready and not member.is_leaving and self._leads()
-
     def _review(self) -> None:
         member, book = self._member, self._book
         with self._lock:
@@ -292,8 +272,8 @@ class Keeper:
                 self._place(key, rooms, now)
             self._ring(now)
             self._recent.note((book.timer(key, now) for key in book.ringing), now.monotonic)
-            if self._may_announce(now):
-                self._announce(now)
+            if not self._awaits_others(now):
+                announce(member, book, now)
             self._save()
             shared = book.ledger() if others else _UNLISTED
             member.update(timers=shared.model_copy(update={"rooms": tuple(sorted(rooms))}))
@@ -327,17 +307,6 @@ class Keeper:
             if timers != self._rung.get(bell, []):
                 self._rung[bell] = timers
                 bell.ring(timers, self._on_told)
-
-    def _announce(self, now: Now) -> None:
-        for key in self._book.ringing:
-            entry = self._book.entries[key]
-            if entry.claims and not entry.is_announced:
-                details = self._book.timer(key, now).model_dump(exclude={"state", "left"})
-                event = Event.of({"event_type": "timer_finished", **details})
-                self._member.write(topics.EVENT, event.encode())
-                # A member that was frozen gives its connection up in place of writing.
-                if self._member.is_connected:
-                    self._book.mark_announced(key)
 
     def _publish(self, now: Now) -> None:
         if not self._member.is_connected:
