@@ -227,6 +227,15 @@ def test_a_timer_is_not_announced_again_after_its_announcer_died(mosquitto, spy)
         assert [each["id"] for each in finished(spy)] == ["a", "b"]
 
 
+def test_a_report_that_came_late_does_not_leave_a_timer_late(mosquitto, spy):
+    entry = {"id": "a", "kind": "timer", "seconds": 600, "due": 600}
+    report = {"kind": "relay", "rank": 9, "ready": True, "timers": {"entries": {"k": entry}}}
+    with machine(mosquitto, "den") as one:
+        for stamp in (0, 100):
+            spy.send("members/other", report | {"stamp": stamp})
+        wait_until(lambda: [each for each in one.keeper.timers() if one.keeper.left(each) <= 500])
+
+
 def test_a_clock_jump_moves_the_stated_end_and_not_the_timer(mosquitto, spy):
     jump = [0]
     with machine(mosquitto, clocks=lambda: Now(time.monotonic(), time.time() + jump[0])) as pi:

@@ -38,6 +38,7 @@ CATCH_UP_SECONDS = 60
 # A machine with no real-time clock learns the time soon after it boots, and only then how long it was off.
 CLOCK_SETTLES_SECONDS = 15 * 60
 _JUMP_SECONDS = 0.25
+_DELAY_SECONDS = 0.05
 _TICK_SECONDS = 0.5
 _UNLISTED = Ledger(is_listed=False)
 
@@ -72,7 +73,8 @@ class Keeper:
         self._rung: dict[Bell, list[Timer]] = {}
         # The other machines' rooms, as we last knew them.
         self._far_rooms: set[str] = set()
-        self._merged: dict[str, Ledger] = {}
+        # By member: the ledger that we merged last, and the shift from its clock to ours.
+        self._merged: dict[str, tuple[Ledger, float]] = {}
         now = clocks()
         # The wall clock less the monotonic one. It is held steady, so that equal timers are equal payloads.
         self._offset = now.wall - now.monotonic
@@ -228,11 +230,15 @@ class Keeper:
         report = self._member.roster.live.get(sender)
         if not report or not report.timers:
             self._merged.pop(sender, None)
-        elif sender != self._member.id and report.timers != self._merged.get(sender):
-            self._merged[sender] = report.timers
-            with self._lock:
-                self._book.merge(report.timers, self._now().monotonic - report.stamp)
-            self._tick.after(0)
+        elif sender != self._member.id:
+            shift = self._clocks().monotonic - report.stamp
+            ledger, last_shift = self._merged.get(sender, (None, shift))
+            # A report that was slow to arrive made its timers late, and a quicker one puts that right.
+            if report.timers != ledger or shift < last_shift - _DELAY_SECONDS:
+                self._merged[sender] = report.timers, shift
+                with self._lock:
+                    self._book.merge(report.timers, shift)
+                self._tick.after(0)
 
     def _others(self) -> list[Ledger]:
         live = self._member.roster.live
