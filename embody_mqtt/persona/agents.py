@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain, count
 
 from embody_mqtt.persona import labels
@@ -33,7 +34,9 @@ def sayable(identifier: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _numbered(wanted: list[str]) -> list[str]:
+# Every report asks for the names again, and they change only when an agent comes or goes.
+@lru_cache(maxsize=8)
+def _numbered(wanted: tuple[str, ...]) -> tuple[str, ...]:
     """Of two alike, the later gets a number, and never one that is another's own name."""
     reserved, given = {name_key(name) for name in wanted}, {}
     for name in wanted:
@@ -41,14 +44,14 @@ def _numbered(wanted: list[str]) -> list[str]:
         offers = chain([name], (each for each in numbered if name_key(each) not in reserved))
         free = next(each for each in offers if name_key(each) not in given)
         given[name_key(free)] = free
-    return list(given.values())
+    return tuple(given.values())
 
 
 def agent_names(reports: Mapping[str, Report]) -> dict[str, str]:
     """By member id. Seniority settles who keeps a name, so that an equal who joins takes nobody's."""
     agents = sorted((-each.rank, each.since or 0, id_) for id_, each in reports.items() if each.is_agent)
     ids = [id_ for *_, id_ in agents]
-    names = _numbered([reports[id_].name or sayable(reports[id_].kind) for id_ in ids])
+    names = _numbered(tuple(reports[id_].name or sayable(reports[id_].kind) for id_ in ids))
     return dict(zip(ids, names, strict=True))
 
 
@@ -68,7 +71,7 @@ def list_agents(
     for source, activity in sorted(sources, key=lambda pair: list(State).index(pair[1].state)):
         if source != DEPARTED:
             scripts.setdefault(_script_name(source), activity)
-    names = _numbered([*members.values(), *sorted(scripts)])
+    names = _numbered((*members.values(), *sorted(scripts)))
     actors: list[Report | Activity] = [reports[id_] for id_ in members]
     actors += [scripts[name] for name in sorted(scripts)]
     return tuple(_status(name, actor, tool_labels) for name, actor in zip(names, actors, strict=True))
