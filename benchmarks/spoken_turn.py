@@ -99,9 +99,13 @@ def start_ours(stack: ExitStack, **voice_input: float) -> Side:
     """With a broker and sound devices of its own, so that two of them can take turns."""
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     config = folder / "config.yaml"
-    config.write_text(
-        yaml.safe_dump({"voice": {"provider": "piper"}, "voice_input": {"follow_up": False, **voice_input}})
-    )
+    sections = {
+        "voice": {"provider": "piper"},
+        "voice_input": {"follow_up": False, **voice_input},
+        # So that the commands about timers reach the brain too, and get the same reply as on their side.
+        "route": {"everyday": False},
+    }
+    config.write_text(yaml.safe_dump(sections))
     broker, sound = stack.enter_context(Broker.mosquitto(folder)), stack.enter_context(SoundServer())
     spy, brain = stack.enter_context(Spy(broker.port)), InstantBrain()
     agent = member(broker.url, 1, state="idle", config={"agent": {"trust_anonymous_broker": True}})
