@@ -19,6 +19,8 @@ _LATENCY_SECONDS = 0.06
 _CHECK_SECONDS = 0.1
 # How long the device stays open, for the next sentence.
 _LINGER_SECONDS = 3
+# After this much silence, the last sound has left even a wireless speaker, and the echo canceller rests.
+_DRY_SECONDS = 1
 _STUCK_SECONDS = 3
 _SEARCH_SECONDS = 2
 _CLOSE_SECONDS = 2
@@ -48,7 +50,7 @@ class Loudspeaker:
         # Counts of samples: given to us, taken by the device, and heard.
         self._given = self._taken = self._heard = 0
         self._must_abort = self._is_buffer_empty = self._is_closed = False
-        self._latency = self._open_until = self._called_at = 0.0
+        self._latency = self._open_until = self._called_at = self._filled_at = 0.0
         self._is_woken = threading.Event()
         self._thread = threading.Thread(target=self._run, name="loudspeaker", daemon=True)
 
@@ -78,7 +80,11 @@ class Loudspeaker:
         self._thread.start()
 
     def prepare(self) -> None:
-        self._open_until = monotonic() + _LINGER_SECONDS
+        now = monotonic()
+        with self._lock:
+            # A stream that has run on since the chime holds silence, which the reply would wait behind.
+            self._must_abort |= not self._waiting and now > self._filled_at + self._latency + _DRY_SECONDS
+        self._open_until = now + _LINGER_SECONDS
         self._is_woken.set()
 
     def play(self, clip: Clip) -> None:
@@ -160,7 +166,7 @@ class Loudspeaker:
             if filled:
                 sounds_at = now if self._is_buffer_empty else now + self._latency
                 self._buffered.append(_Stretch(sounds_at, self._taken, self._taken + filled))
-                self._taken += filled
+                self._taken, self._filled_at = self._taken + filled, now
         self._is_buffer_empty = False
         out[:, 0] = block = np.clip(block * self._gain, -1, 1)
         self._on_sound(block, self.rate)
