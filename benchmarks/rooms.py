@@ -38,12 +38,14 @@ from tests.peers.tab import Tab
 from tests.peers.waiting import wait_until
 
 ROOMS = 8
+# Everyday commands are off, because a timer's command waits on purpose, and its ring would pass for a reply.
 CONFIG = """
 node: {id: card}
 persona: {wake_word: hey jarvis}
 wakeword: {enabled: true, acknowledge: false}
 voice: {provider: piper}
 voice_input: {follow_up: false, chime: false}
+route: {everyday: false}
 """
 # A command that is not understood gets no reply, and counts as the slowest.
 _PATIENCE = 6
@@ -71,6 +73,11 @@ def come_to_rest(spy: Spy) -> None:
     spy.wait("state", "idle")
 
 
+def turn_length(ended: float, first_sound: float) -> float:
+    """A sound before the end of speech answers an early half, so the whole command got no reply."""
+    return first_sound - ended if first_sound > ended else inf
+
+
 def turn_through_devices(node: str, sound: SoundServer, spy: Spy, clip: Samples) -> float:
     mute(spy, node, is_muted=False)
     # For the microphone to open.
@@ -84,7 +91,7 @@ def turn_through_devices(node: str, sound: SoundServer, spy: Spy, clip: Samples)
         first_sound = min(speaker.loud_times(), default=inf)
         come_to_rest(spy)
     mute(spy, node, is_muted=True)
-    return first_sound - room.loud_times(1e-4)[-1]
+    return turn_length(room.loud_times(1e-4)[-1], first_sound)
 
 
 @contextmanager
@@ -130,7 +137,7 @@ def scripted_turn(tab: Tab, spy: Spy, clip: Samples) -> float:
     first_sound = min((at for at, name, _ in list(tab.events) if name == "audio"), default=inf)
     come_to_rest(spy)
     time.sleep(1.5)
-    return first_sound - said_at
+    return turn_length(said_at, first_sound)
 
 
 def cost_of_waiting(run: Serving, seconds: float) -> tuple[float, float]:
