@@ -81,6 +81,8 @@ def face_in(browser, link, width=800, height=480, script=None, **options):
         face.page.goto(link)
         yield face
         assert not face.errors
+        # A context that closes takes its permissions away, and a live page would report a lost microphone.
+        face.page.close()
 
 
 @contextmanager
