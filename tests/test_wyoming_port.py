@@ -358,7 +358,12 @@ def test_listening_ends_after_silence_a_stall_or_a_hang_up(whole, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_voice_speaks_before_the_text_is_whole_and_says_it_once(whole):
+def test_the_voice_speaks_before_the_text_is_whole_and_says_it_once(whole, monkeypatch):
+    from embody_mqtt.engines.tts.piper import Piper
+
+    # With its noise, Piper never says a line the same way twice, and Whisper mishears one take in a hundred.
+    inputs, no_noise = Piper.inputs, {"scales": np.array([0, 1, 0], np.float32)}
+    monkeypatch.setattr(Piper, "inputs", lambda piper, ids: inputs(piper, ids) | no_noise)
     first, rest = "The **kitchen** light is on. Good", " morning to you. 🎉"
     with Caller(whole.port) as caller:
         start = caller.call(SynthesizeStart(), SynthesizeChunk(first + " "))
